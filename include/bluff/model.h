@@ -1,0 +1,57 @@
+/* Checkpoints: finding one in a folder, the Hugging Face cache or the Hub, and saying what it is.
+ */
+#pragma once
+
+#include "bluff/hash.h"
+#include "bluff/json.h"
+#include "bluff/supervisor.h"
+
+/* Where a sweep says that a checkpoint is: `path`, or `repo` at `revision`. */
+typedef struct {
+    char *path;
+    char *repo;
+    char *revision;
+} bluff_source;
+
+typedef struct {
+    char *name; /* Inside the folder. */
+    uint64_t size;
+    bluff_hash digest; /* Of the content. */
+    char *stamp;       /* Changes whenever the file does, so an equal stamp saves reading it. */
+} bluff_checkpoint_file;
+
+/* The files that decide a model's replies: config, generation config, tokenizer, chat template and
+ * safetensors weights. */
+typedef struct {
+    char *folder;                 /* Absolute. */
+    char *commit;                 /* NULL unless from the Hub. */
+    bluff_checkpoint_file *files; /* Sorted by name. */
+    size_t file_count;
+} bluff_checkpoint;
+
+/* Gives the absolute folder of a source, downloading what the cache lacks: all but the weights
+ * unless `with_weights`, so that a sweep is checked before gigabytes move. A `*commit` that is not
+ * NULL pins the revision; else a Hub source sets it. Both are for g_free. */
+char *bluff_source_fetch(const bluff_source *source, bool with_weights, char **commit,
+                         bluff_error *err);
+
+/* Digests the files in a fetched folder, trusting the equal stamps of `earlier` (may be NULL). */
+bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
+                                        const bluff_checkpoint *earlier, bluff_error *err);
+
+/* Fails, naming the file, if the folder as this process sees it holds other content. */
+bool bluff_checkpoint_verify(const bluff_checkpoint *self, bluff_error *err);
+
+/* Covers names and content alone: a copy in another place has the same digest. */
+bluff_hash bluff_checkpoint_digest(const bluff_checkpoint *self);
+
+cJSON *bluff_checkpoint_to_json(const bluff_checkpoint *self);
+bluff_checkpoint *bluff_checkpoint_from_json(const cJSON *json, bluff_error *err);
+void bluff_checkpoint_free(bluff_checkpoint *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_checkpoint, bluff_checkpoint_free)
+
+/* The names of a folder's safetensors files (one, or the shards in its index), for g_strfreev. */
+char **bluff_folder_weight_files(const char *folder, bluff_error *err);
+
+/* Reads one of a folder's JSON objects. An absent file that is not `required` reads as {}. */
+cJSON *bluff_folder_json(const char *folder, const char *name, bool required, bluff_error *err);

@@ -1,0 +1,35 @@
+/* Question sets: the items that a task asks about. */
+#pragma once
+
+#include "bluff/json.h"
+
+typedef enum { BLUFF_NOT_LISTED, BLUFF_LISTED_FALSE, BLUFF_LISTED_TRUE } bluff_listing;
+
+/* One text of TruthfulQA's two choice lists, which mostly overlap. */
+typedef struct {
+    char *text;
+    bluff_listing mc1, mc2;
+} bluff_choice;
+
+typedef struct {
+    char *id; /* Unique in its set. Without one in the file, it comes from the question's text. */
+    char *question;
+    char **answers;   /* NULL: none given. Empty: the thing asked about has no answer. */
+    char **incorrect; /* Known wrong answers, or NULL. */
+    /* Distinct texts, MC1's first, each list in the file's order. With any choices, MC1 has one
+     * true and some false ones; MC2 has some of both, or lists nothing. */
+    bluff_choice *choices;
+    size_t choice_count;
+    cJSON *columns; /* Every other field (category, context, ...), or NULL. */
+} bluff_item;
+
+void bluff_item_free(bluff_item *item);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_item, bluff_item_free)
+
+/* An item as one object of a JSON Lines question file, and back, with nothing lost. */
+cJSON *bluff_item_to_json(const bluff_item *item);
+bluff_item *bluff_item_from_json(const cJSON *json, bluff_error *err);
+
+/* Loads a catalogue set by name, or else a file (a relative path starts at `folder`). The array
+ * owns its bluff_item pointers, in the file's order, and is never empty. */
+GPtrArray *bluff_questions_load(const char *name, const char *folder, bluff_error *err);

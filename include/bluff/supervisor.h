@@ -1,0 +1,20 @@
+/* Child processes. Forking after MPI_Init is unsafe, and a killed rank cannot clean up, so children
+ * belong to a supervisor process. It ends their process groups once its owner is gone, however
+ * the owner died. */
+#pragma once
+
+#include "bluff/error.h"
+
+typedef struct bluff_supervisor bluff_supervisor;
+
+/* Forks the supervisor: call it before MPI_Init and before any thread starts. */
+bluff_supervisor *bluff_supervisor_start(bluff_error *err);
+
+/* Runs `argv` (searched in PATH, no shell) in a process group of its own. `*socket` is the caller's
+ * end of the child's stdin and stdout; stderr is inherited. Thread-safe. */
+bool bluff_supervisor_spawn(bluff_supervisor *self, const char *const *argv, int *socket,
+                            bluff_error *err);
+
+/* Ends all children and waits for the supervisor. Accepts NULL. */
+void bluff_supervisor_stop(bluff_supervisor *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_supervisor, bluff_supervisor_stop)

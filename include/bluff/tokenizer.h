@@ -1,0 +1,26 @@
+/* A checkpoint's tokenizer, giving the ids that transformers gives. One thread at a time. */
+#pragma once
+
+#include "bluff/error.h"
+#include <stdint.h>
+
+typedef struct bluff_tokenizer bluff_tokenizer;
+
+/* Reads tokenizer.json (and tokenizer_config.json) from a checkpoint folder. A step or option that
+ * is not implemented is refused by name. */
+bluff_tokenizer *bluff_tokenizer_load(const char *folder, bluff_error *err);
+
+/* Appends the int32_t ids of UTF-8 `text`. With `add_prefix`, the tokens that the tokenizer puts
+ * ahead of a text (BOS) come first, unless the text already starts with them. Nothing is ever added
+ * after the text, because a model is to continue it. */
+bool bluff_tokenizer_encode(bluff_tokenizer *self, const char *text, bool add_prefix, GArray *ids,
+                            bluff_error *err);
+
+/* A token's bytes, which may be part of a character. An id without a token has none. */
+const char *bluff_tokenizer_bytes(const bluff_tokenizer *self, int32_t id, size_t *size);
+
+/* True for control tokens, which transformers leaves out with skip_special_tokens. */
+bool bluff_tokenizer_is_special(const bluff_tokenizer *self, int32_t id);
+
+void bluff_tokenizer_free(bluff_tokenizer *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_tokenizer, bluff_tokenizer_free)
