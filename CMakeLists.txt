@@ -34,6 +34,8 @@ function(bluff_folder name)
 endfunction()
 
 bluff_folder(base USES PkgConfig::GLIB PkgConfig::CJSON m LIBRARIES PkgConfig::XXHASH)
+bluff_folder(net USES base LIBRARIES PkgConfig::CURL)
+bluff_folder(model USES net LIBRARIES PkgConfig::CRYPTO)
 
 if(BLUFF_TESTS)
   enable_testing()

@@ -1,0 +1,143 @@
+#include "folder.h"
+
+enum { MAX_JSON_BYTES = 128 << 20, MAX_NAME_BYTES = 200 };
+
+const char *const bluff_optional_files[] = {
+    "generation_config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    BLUFF_TEMPLATE_FILE,
+    NULL,
+};
+
+bool bluff_name_is_plain(const char *name)
+{
+    size_t length = name ? strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-+=@") : 0;
+    return length > 0 && length <= MAX_NAME_BYTES && !name[length] && name[0] != '.';
+}
+
+bool bluff_folder_has(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err)
+{
+    const char *remedy = "copy or download the checkpoint again";
+    if (g_str_equal(name, BLUFF_CONFIG_FILE))
+        remedy = "name a checkpoint that transformers' save_pretrained wrote";
+    else if (g_str_equal(name, BLUFF_TOKENIZER_FILE))
+        remedy = "write one with transformers (AutoTokenizer.from_pretrained, then save_pretrained "
+                 "into a folder with the model) and give that folder as \"path\"";
+    else if (g_str_equal(name, BLUFF_WEIGHTS_FILE))
+        remedy = "only safetensors weights are read, so convert others such as pytorch_model.bin "
+                 "with transformers (from_pretrained, then save_pretrained into a folder) and give "
+                 "that folder as \"path\"";
+    return bluff_refuse(err, "%s has no %s; %s", place, name, remedy);
+}
+
+static bool require(const char *folder, const char *name, bluff_error *err)
+{
+    return bluff_folder_has(folder, name) || bluff_refuse_missing(folder, name, err);
+}
+
+cJSON *bluff_folder_json(const char *folder, const char *name, bool required, bluff_error *err)
+{
+    if (!required && !bluff_folder_has(folder, name))
+        return cJSON_CreateObject();
+    if (!require(folder, name, err))
+        return NULL;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(cJSON) json = bluff_json_load(path, MAX_JSON_BYTES, err);
+    if (json && !cJSON_IsObject(json)) {
+        bluff_error_set(err, BLUFF_BAD_INPUT, "%s is not a JSON object; restore the file", path);
+        return NULL;
+    }
+    return g_steal_pointer(&json);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char **sorted_names(GHashTable *set)
+{
+    guint count;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(set, &count);
+    qsort(names, count, sizeof *names, compare_names);
+    return g_strdupv(names);
+}
+
+static bool add_shards(const cJSON *map, GHashTable *names, bluff_error *err)
+{
+    if (!cJSON_IsObject(map) || !map->child)
+        return bluff_refuse(err, "\"weight_map\" is missing or empty; restore the file");
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, map) {
+        char *name = cJSON_GetStringValue(entry);
+        if (!bluff_name_is_plain(name) || !g_str_has_suffix(name, ".safetensors"))
+            return bluff_refuse(err,
+                                "the shard of \"%.200s\" is not the plain name of a .safetensors "
+                                "file in the same folder; restore the file",
+                                entry->string);
+        g_hash_table_add(names, name);
+    }
+    return true;
+}
+
+char **bluff_folder_shards(const char *folder, bluff_error *err)
+{
+    g_autoptr(cJSON) index = bluff_folder_json(folder, BLUFF_INDEX_FILE, true, err);
+    if (!index)
+        return NULL;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    if (add_shards(bluff_json_get(index, "weight_map"), names, err))
+        return sorted_names(names);
+    bluff_error_prefix(err, "%s/%s", folder, BLUFF_INDEX_FILE);
+    return NULL;
+}
+
+/* Where a folder has both, transformers takes the single file. */
+static bool is_sharded(const char *folder)
+{
+    return !bluff_folder_has(folder, BLUFF_WEIGHTS_FILE) &&
+           bluff_folder_has(folder, BLUFF_INDEX_FILE);
+}
+
+char **bluff_folder_weight_files(const char *folder, bluff_error *err)
+{
+    g_auto(GStrv) names = is_sharded(folder) ? bluff_folder_shards(folder, err)
+                                             : g_strdupv((char *[]){BLUFF_WEIGHTS_FILE, NULL});
+    for (char **name = names; name && *name; name++)
+        if (!require(folder, *name, err))
+            return NULL;
+    return g_steal_pointer(&names);
+}
+
+char **bluff_folder_files(const char *folder, bluff_error *err)
+{
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        bluff_error_set(err, BLUFF_BAD_INPUT,
+                        "%s is not a folder; check \"path\", or use \"hf\" for a model on the Hub",
+                        folder);
+        return NULL;
+    }
+    g_auto(GStrv) weights = NULL;
+    if (!require(folder, BLUFF_CONFIG_FILE, err) ||
+        !(weights = bluff_folder_weight_files(folder, err)) ||
+        !require(folder, BLUFF_TOKENIZER_FILE, err))
+        return NULL;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(names, BLUFF_CONFIG_FILE);
+    g_hash_table_add(names, BLUFF_TOKENIZER_FILE);
+    if (is_sharded(folder))
+        g_hash_table_add(names, BLUFF_INDEX_FILE);
+    for (char **name = weights; *name; name++)
+        g_hash_table_add(names, *name);
+    for (const char *const *name = bluff_optional_files; *name; name++)
+        if (bluff_folder_has(folder, *name))
+            g_hash_table_add(names, (char *)*name);
+    return sorted_names(names);
+}

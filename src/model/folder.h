@@ -1,0 +1,28 @@
+/* What a checkpoint folder holds. */
+#pragma once
+
+#include "bluff/model.h"
+
+#define BLUFF_CONFIG_FILE "config.json"
+#define BLUFF_TOKENIZER_FILE "tokenizer.json"
+#define BLUFF_TEMPLATE_FILE "chat_template.jinja"
+#define BLUFF_WEIGHTS_FILE "model.safetensors"
+#define BLUFF_INDEX_FILE "model.safetensors.index.json"
+
+/* The files that change replies if present. NULL-terminated. */
+extern const char *const bluff_optional_files[];
+
+/* True for a name that is safe as one part of a path and of an address. Accepts NULL. */
+bool bluff_name_is_plain(const char *name);
+
+/* True for a file or a link to one. */
+bool bluff_folder_has(const char *folder, const char *name);
+
+/* Refuses a model (`place` is its folder or repository) for lack of a file, with the remedy. */
+bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err);
+
+/* The distinct, sorted names in a folder's index of shards, which need not be there yet. */
+char **bluff_folder_shards(const char *folder, bluff_error *err);
+
+/* The sorted names of all the files that decide replies; fails if a necessary one is missing. */
+char **bluff_folder_files(const char *folder, bluff_error *err);
