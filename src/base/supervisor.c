@@ -1,0 +1,225 @@
+/* A request is one packet: the arguments, with the child's socket attached. The reply is the cause
+ * of failure, empty on success. */
+#include "bluff/supervisor.h"
+#include "bluff/bytes.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_REQUEST_BYTES = 64 << 10, MAX_REPLY_BYTES = 512 };
+
+struct bluff_supervisor {
+    pid_t pid;
+    int channel;
+    GMutex lock;
+};
+
+typedef union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+} attachment;
+
+static bool send_request(int channel, const GByteArray *request, int fd)
+{
+    attachment attached = {.space = {0}};
+    attached.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(attached.space + CMSG_LEN(0), &fd, sizeof fd);
+    struct msghdr message = {.msg_iov = &(struct iovec){request->data, request->len},
+                             .msg_iovlen = 1,
+                             .msg_control = &attached,
+                             .msg_controllen = sizeof attached};
+    return TEMP_FAILURE_RETRY(sendmsg(channel, &message, MSG_NOSIGNAL)) > 0;
+}
+
+/* The arguments, for g_strfreev, or NULL once the owner is gone. */
+static char **receive_request(int channel, int *fd)
+{
+    uint8_t data[MAX_REQUEST_BYTES];
+    attachment attached;
+    struct msghdr message = {.msg_iov = &(struct iovec){data, sizeof data},
+                             .msg_iovlen = 1,
+                             .msg_control = &attached,
+                             .msg_controllen = sizeof attached};
+    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
+    if (size <= 0 || !CMSG_FIRSTHDR(&message))
+        return NULL;
+    memcpy(fd, attached.space + CMSG_LEN(0), sizeof *fd);
+    GPtrArray *argv = g_ptr_array_new();
+    for (bluff_reader in = {.next = data, .left = size}; in.left;)
+        g_ptr_array_add(argv, bluff_take_text(&in));
+    g_ptr_array_add(argv, NULL);
+    return (char **)g_ptr_array_free(argv, FALSE);
+}
+
+static void prepare_child(void *unused)
+{
+    (void)unused;
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* In case the supervisor itself is killed. */
+}
+
+static void start_child(char **argv, int fd, GArray *children, int channel)
+{
+    g_autoptr(GError) cause = NULL;
+    GPid pid;
+    char reply[MAX_REPLY_BYTES] = "";
+    if (g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                               prepare_child, NULL, &pid, fd, fd, -1, &cause))
+        g_array_append_val(children, pid);
+    else
+        g_strlcpy(reply, cause->message, sizeof reply);
+    close(fd);
+    send(channel, reply, strlen(reply) + 1, MSG_NOSIGNAL);
+}
+
+/* A group is killed before its leader is reaped, while no other process can have its number. */
+static void reap_finished(GArray *children)
+{
+    for (guint i = children->len; i-- > 0;) {
+        GPid pid = g_array_index(children, GPid, i);
+        siginfo_t info = {0};
+        if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+            continue;
+        kill(-pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+        g_array_remove_index_fast(children, i);
+    }
+}
+
+static void serve(int channel)
+{
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(GPid));
+    int fd;
+    for (char **argv; (argv = receive_request(channel, &fd)); g_strfreev(argv)) {
+        reap_finished(children);
+        start_child(argv, fd, children, channel);
+    }
+    close(STDERR_FILENO);
+    for (guint i = 0; i < children->len; i++)
+        kill(-g_array_index(children, GPid, i), SIGKILL);
+    while (wait(NULL) > 0)
+        continue;
+}
+
+/* A launcher waits for its pipes to close, and a lock lasts while any copy of it is open. */
+static void drop_descriptors(int channel)
+{
+    int null = open("/dev/null", O_RDWR);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    g_autoptr(GDir) open_files = g_dir_open("/proc/self/fd", 0, NULL);
+    g_autoptr(GArray) fds = g_array_new(FALSE, FALSE, sizeof(int));
+    for (const char *name; open_files && (name = g_dir_read_name(open_files));) {
+        int fd = g_ascii_strtoll(name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != channel)
+            g_array_append_val(fds, fd);
+    }
+    g_clear_pointer(&open_files, g_dir_close);
+    for (guint i = 0; i < fds->len; i++)
+        close(g_array_index(fds, int, i));
+}
+
+/* Slurm signals every process of a job, and the owner needs its children while it drains. They
+ * inherit what is ignored here. */
+static void ignore_job_signals(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        signal(signals[i], SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static _Noreturn void supervise(int inherited_channel)
+{
+    setsid(); /* So that killing the owner's process group leaves someone to clean up. */
+    ignore_job_signals();
+    int channel = fcntl(inherited_channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    drop_descriptors(channel);
+    serve(channel);
+    _exit(0);
+}
+
+/* Signals wait until the supervisor has had the chance to ignore them. */
+static pid_t fork_supervisor(const int ends[2])
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        supervise(ends[1]);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid;
+}
+
+bluff_supervisor *bluff_supervisor_start(bluff_error *err)
+{
+    int ends[2] = {-1, -1};
+    bool paired = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    pid_t pid = paired ? fork_supervisor(ends) : -1;
+    if (pid < 0) {
+        bluff_error_set(err, BLUFF_FAILED, "cannot start a process: %s; check the limits in ulimit",
+                        g_strerror(errno));
+        close(ends[0]);
+        close(ends[1]);
+        return NULL;
+    }
+    close(ends[1]);
+    bluff_supervisor *self = g_new(bluff_supervisor, 1);
+    *self = (bluff_supervisor){.pid = pid, .channel = ends[0]};
+    g_mutex_init(&self->lock);
+    return self;
+}
+
+static bool ask(bluff_supervisor *self, const char *const *argv, int fd, bluff_error *err)
+{
+    g_autoptr(GByteArray) request = g_byte_array_new();
+    for (const char *const *argument = argv; *argument; argument++)
+        bluff_put_text(request, *argument);
+    if (request->len > MAX_REQUEST_BYTES)
+        return bluff_fail(err, "the arguments of %s are over the limit of %d KiB", argv[0],
+                          MAX_REQUEST_BYTES >> 10);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&self->lock);
+    (void)held;
+    char reply[MAX_REPLY_BYTES];
+    if (!send_request(self->channel, request, fd) ||
+        TEMP_FAILURE_RETRY(recv(self->channel, reply, sizeof reply, 0)) <= 0)
+        return bluff_fail(err, "cannot start %s: the supervisor process was killed", argv[0]);
+    return !*reply || bluff_fail(err, "%s", reply);
+}
+
+bool bluff_supervisor_spawn(bluff_supervisor *self, const char *const *argv, int *socket,
+                            bluff_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return bluff_fail(err, "cannot start %s: %s", argv[0], g_strerror(errno));
+    bool started = ask(self, argv, ends[1], err);
+    close(ends[1]);
+    if (started)
+        *socket = ends[0];
+    else
+        close(ends[0]);
+    return started;
+}
+
+void bluff_supervisor_stop(bluff_supervisor *self)
+{
+    if (!self)
+        return;
+    shutdown(self->channel, SHUT_RDWR); /* Unlike close, this reaches copies made by a fork. */
+    close(self->channel);
+    TEMP_FAILURE_RETRY(waitpid(self->pid, NULL, 0));
+    g_mutex_clear(&self->lock);
+    g_free(self);
+}
