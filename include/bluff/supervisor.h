@@ -11,7 +11,9 @@ typedef struct bluff_supervisor bluff_supervisor;
 bluff_supervisor *bluff_supervisor_start(bluff_error *err);
 
 /* Runs `argv` (searched in PATH, no shell) in a process group of its own. `*socket` is the caller's
- * end of the child's stdin and stdout; stderr is inherited. Thread-safe. */
+ * end of the child's stdin and stdout; stderr is inherited, and the environment is as it was
+ * at the supervisor's start. The child ignores SIGHUP, SIGINT, SIGTERM, SIGUSR1 and SIGUSR2 unless
+ * it sets handlers. Thread-safe. */
 bool bluff_supervisor_spawn(bluff_supervisor *self, const char *const *argv, int *socket,
                             bluff_error *err);
 

@@ -56,9 +56,21 @@ static char **receive_request(int channel, int *fd)
     return (char **)g_ptr_array_free(argv, FALSE);
 }
 
+/* Slurm signals every process of a job, and the owner needs its children while it drains. */
+static void ignore_job_signals(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        signal(signals[i], SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static void prepare_child(void *unused)
 {
     (void)unused;
+    ignore_job_signals();
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* In case the supervisor itself is killed. */
 }
@@ -124,30 +136,17 @@ static void drop_descriptors(int channel)
         close(g_array_index(fds, int, i));
 }
 
-/* Slurm signals every process of a job, and the owner needs its children while it drains. They
- * inherit what is ignored here. */
-static void ignore_job_signals(void)
-{
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        signal(signals[i], SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 static _Noreturn void supervise(int inherited_channel)
 {
     setsid(); /* So that killing the owner's process group leaves someone to clean up. */
-    ignore_job_signals();
+    signal(SIGCHLD, SIG_DFL);
     int channel = fcntl(inherited_channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     drop_descriptors(channel);
     serve(channel);
     _exit(0);
 }
 
-/* Signals wait until the supervisor has had the chance to ignore them. */
+/* The supervisor has all signals blocked from its first instant to its last. */
 static pid_t fork_supervisor(const int ends[2])
 {
     sigset_t all, before;
