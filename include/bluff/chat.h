@@ -15,7 +15,7 @@ bool bluff_chat_has_template(const bluff_chat *self);
 
 /* Renders messages, which alternate between user and assistant and start and end with the user, up
  * to where the assistant's next reply begins. The result is for g_free. BLUFF_BAD_INPUT means that
- * the template refused them, and BLUFF_FAILED that the helper did not work. */
+ * the template refused them, and BLUFF_FAILED that the helper did not work. Thread-safe. */
 char *bluff_chat_render(bluff_chat *self, char *const *messages, bluff_error *err);
 
 void bluff_chat_close(bluff_chat *self);

@@ -127,24 +127,29 @@ static char *file_url(const bluff_hub *self, const char *revision, const char *n
     return g_strdup_printf("%s/%s/resolve/%s/%s", self->endpoint, self->repo, escaped, name);
 }
 
+bool bluff_hub_parse_file(const char *commit, const char *etag, const char *size,
+                          bluff_hub_file *file)
+{
+    if (!bluff_hub_is_commit(commit) || !etag || !size)
+        return false;
+    g_autofree char *bare = g_strdup(g_str_has_prefix(etag, "W/") ? etag + 2 : etag);
+    g_strstrip(g_strdelimit(bare, "\"", ' '));
+    g_strlcpy(file->commit, commit, sizeof file->commit);
+    g_strlcpy(file->etag, bare, sizeof file->etag);
+    return (is_hex(bare, 40) || is_hex(bare, 64)) &&
+           g_ascii_string_to_unsigned(size, 10, 0, INT64_MAX, &file->size, NULL);
+}
+
 /* A large file's reply is a redirect, whose own ETag and length describe only that redirect. */
 static bool read_metadata(const bluff_net *net, bluff_hub_file *file)
 {
-    const char *commit = bluff_net_header(net, "x-repo-commit");
-    const char *quoted = bluff_net_header(net, "x-linked-etag");
+    const char *etag = bluff_net_header(net, "x-linked-etag");
     const char *size = bluff_net_header(net, "x-linked-size");
-    if (!quoted)
-        quoted = bluff_net_header(net, "etag");
+    if (!etag)
+        etag = bluff_net_header(net, "etag");
     if (!size && bluff_net_status(net) == 200)
         size = bluff_net_header(net, "content-length");
-    if (!bluff_hub_is_commit(commit) || !quoted || !size)
-        return false;
-    quoted += g_str_has_prefix(quoted, "W/") ? 2 : 0;
-    g_autofree char *etag = g_strstrip(g_strdelimit(g_strdup(quoted), "\"", ' '));
-    g_strlcpy(file->commit, commit, sizeof file->commit);
-    g_strlcpy(file->etag, etag, sizeof file->etag);
-    return (is_hex(etag, 40) || is_hex(etag, 64)) &&
-           g_ascii_string_to_unsigned(size, 10, 0, INT64_MAX, &file->size, NULL);
+    return bluff_hub_parse_file(bluff_net_header(net, "x-repo-commit"), etag, size, file);
 }
 
 static bluff_hub_answer explain_refusal(const bluff_hub *self, const char *revision,

@@ -34,6 +34,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_hub, bluff_hub_clear)
 bool bluff_hub_is_commit(const char *text); /* Accepts NULL. */
 bool bluff_hub_check_revision(const char *revision, bluff_error *err);
 
+/* From the values of a reply's headers; false if one is NULL or malformed. */
+bool bluff_hub_parse_file(const char *commit, const char *etag, const char *size,
+                          bluff_hub_file *file);
+
 /* Asks about a file. Every answer but FOUND also sets `err`. See bluff_net_head for `patient`. */
 bluff_hub_answer bluff_hub_ask(bluff_hub *self, const char *revision, const char *name,
                                bool patient, bluff_hub_file *file, bluff_error *err);
