@@ -34,12 +34,7 @@ function(bluff_folder name)
 endfunction()
 
 bluff_folder(base USES PkgConfig::GLIB PkgConfig::CJSON m LIBRARIES PkgConfig::XXHASH)
-bluff_folder(net USES base LIBRARIES PkgConfig::CURL)
-bluff_folder(model USES net LIBRARIES PkgConfig::CRYPTO)
-bluff_embed(model bluff_chat_helper ${PROJECT_SOURCE_DIR}/src/model/chat_helper.py)
-include(cmake/Python.cmake)
-bluff_find_python(python)
-target_compile_definitions(model PRIVATE BLUFF_DEFAULT_PYTHON="${python}")
+bluff_folder(engine USES base LIBRARIES PkgConfig::PCRE2)
 
 if(BLUFF_TESTS)
   enable_testing()

@@ -6,13 +6,15 @@
 
 typedef struct bluff_tokenizer bluff_tokenizer;
 
-/* Reads tokenizer.json (and tokenizer_config.json) from a checkpoint folder. A step or option that
- * is not implemented is refused by name. */
+/* Reads tokenizer.json from a checkpoint folder, and the files by which transformers alters it:
+ * config.json, tokenizer_config.json, special_tokens_map.json and added_tokens.json. A step or
+ * option that is not implemented is refused by name. */
 bluff_tokenizer *bluff_tokenizer_load(const char *folder, bluff_error *err);
 
 /* Appends the int32_t ids of UTF-8 `text`. With `add_prefix`, the tokens that the tokenizer puts
  * ahead of a text (BOS) come first, unless the text already starts with them. Nothing is ever added
- * after the text, because a model is to continue it. */
+ * after the text, because a model is to continue it. An added token's id may lie beyond the model's
+ * embeddings. Over 16 MiB of text is refused; on failure `ids` is as it was. */
 bool bluff_tokenizer_encode(bluff_tokenizer *self, const char *text, bool add_prefix, GArray *ids,
                             bluff_error *err);
 
