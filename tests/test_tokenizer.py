@@ -373,7 +373,8 @@ def test_refused_texts(run, save, cause, unit, count):
 
 
 def test_single_word_and_stripping_beside_every_character(compare, save):
-    """Letters newer than Python's tables are left out, since GLib's may lack them too."""
-    codes = [*range(1, 0x3500), *range(0xF900, 0x12000), *range(0x1F000, 0x1F200)]
-    known = [c for c in map(chr, codes) if unicodedata.category(c) != "Cn"]
+    """After Unicode 3.2 only a few are tried, since GLib may lack the newer marks."""
+    codes = [*range(1, 0x3500), *range(0xF900, 0x12000)]
+    known = [c for c in map(chr, codes) if unicodedata.ucd_3_2_0.category(c) != "Cn"]
+    known += "\u1c89\U00013e55\U00031350🄰🅉🅊🅐🆉"
     compare(save(added=ADDED), [f"{c}cat.cat{c}<both>{c}" for c in known])

@@ -71,9 +71,10 @@ static bool is_in_word(const char *at)
 {
     gunichar c = g_utf8_get_char(at);
     GUnicodeType type = g_unichar_type(c);
-    return g_unichar_isalpha(c) || g_unichar_ismark(c) || g_unichar_isdigit(c) ||
-           type == G_UNICODE_LETTER_NUMBER || type == G_UNICODE_CONNECT_PUNCTUATION ||
-           c == 0x200c || c == 0x200d || (c >= 0x24b6 && c <= 0x24e9) ||
+    return g_unichar_isalpha(c) || bluff_is_new_letter(c) || g_unichar_ismark(c) ||
+           g_unichar_isdigit(c) || type == G_UNICODE_LETTER_NUMBER ||
+           type == G_UNICODE_CONNECT_PUNCTUATION || c == 0x200c || c == 0x200d ||
+           (c >= 0x24b6 && c <= 0x24e9) ||
            (c >= 0x1f130 && c <= 0x1f189 && (c - 0x1f130) % 32 < 26);
 }
 

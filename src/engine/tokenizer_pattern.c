@@ -21,6 +21,14 @@ static const gunichar new_numbers[][2] = {
     {0x1e4f0, 0x1e4f9}, {0x1e5f1, 0x1e5fa},
 };
 
+bool bluff_is_new_letter(gunichar code)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(new_letters); i++)
+        if (code >= new_letters[i][0] && code <= new_letters[i][1])
+            return true;
+    return false;
+}
+
 /* Each translate_ function below returns how many bytes it has read, or 0 to refuse them. */
 typedef struct {
     GString *out;

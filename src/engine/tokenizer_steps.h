@@ -71,6 +71,9 @@ bluff_span bluff_normalizer_apply(const bluff_normalizer *self, bluff_span text,
 /* Rewrites a pattern from Oniguruma's dialect into PCRE2's, for g_free. */
 char *bluff_pattern_translate(const char *pattern, bluff_error *err);
 
+/* True for letters of Unicode 15 and 16, which the system's libraries may not know. */
+bool bluff_is_new_letter(gunichar code);
+
 /* In tokenizer_splitter.c */
 
 typedef struct bluff_splitter bluff_splitter;
