@@ -34,7 +34,9 @@ function(bluff_folder name)
 endfunction()
 
 bluff_folder(base USES PkgConfig::GLIB PkgConfig::CJSON m LIBRARIES PkgConfig::XXHASH)
-bluff_folder(engine USES base LIBRARIES PkgConfig::PCRE2)
+bluff_folder(questions USES base LIBRARIES Found::csv)
+bluff_embed(questions bluff_questions_capitals ${PROJECT_SOURCE_DIR}/questions/capitals.jsonl)
+bluff_embed(questions bluff_questions_invented ${PROJECT_SOURCE_DIR}/questions/invented.jsonl)
 
 if(BLUFF_TESTS)
   enable_testing()
