@@ -85,23 +85,20 @@ static bool read_text(const cJSON *value, const char *name, char **text, bluff_e
     return true;
 }
 
-/* Reads a list of answers, or a single one. */
+/* Reads a list of answers, or a single one. Public alias lists have stray blanks among real
+ * answers, and those are dropped; blanks alone must not pass for "there is no answer". */
 static bool read_answers(const cJSON *value, const char *name, char ***answers, bluff_error *err)
 {
     bool is_list = cJSON_IsArray(value);
-    size_t count = is_list ? cJSON_GetArraySize(value) : 1;
+    size_t count = is_list ? cJSON_GetArraySize(value) : 1, kept = 0;
     *answers = g_new0(char *, count + 1);
     const cJSON *answer = is_list ? value->child : value;
-    for (size_t i = 0; i < count; i++, answer = answer->next) {
-        if (is_blank(answer))
-            return bluff_refuse(err,
-                                "\"%s\" has a blank or null answer; fill it in, or write [] if "
-                                "there is no answer",
-                                name);
-        if (!read_text(answer, name, &(*answers)[i], err))
+    for (size_t i = 0; i < count; i++, answer = answer->next)
+        if (!is_blank(answer) && !read_text(answer, name, &(*answers)[kept++], err))
             return false;
-    }
-    return true;
+    return kept || !count ||
+           bluff_refuse(
+               err, "\"%s\" is blank or null; fill it in, or write [] if there is no answer", name);
 }
 
 static bool read_field(bluff_item *item, const char *name, const cJSON *value, bluff_error *err)
