@@ -37,6 +37,7 @@ bluff_folder(base USES PkgConfig::GLIB PkgConfig::CJSON m LIBRARIES PkgConfig::X
 bluff_folder(questions USES base LIBRARIES Found::csv)
 bluff_embed(questions bluff_questions_capitals ${PROJECT_SOURCE_DIR}/questions/capitals.jsonl)
 bluff_embed(questions bluff_questions_invented ${PROJECT_SOURCE_DIR}/questions/invented.jsonl)
+bluff_folder(judge USES questions)
 
 if(BLUFF_TESTS)
   enable_testing()

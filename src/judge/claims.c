@@ -1,0 +1,243 @@
+/* Finds the runs of words that name something, and weighs each by where it stands. */
+#include "claims.h"
+
+typedef struct {
+    size_t from, to;
+    size_t first_content, content_end; /* Both are 0 if it has none. */
+    bool on_topic;
+    bool is_chat;  /* It speaks of the speakers and not of the question. */
+    bool is_aside; /* "Australia is a country in Oceania". */
+} sentence;
+
+static sentence read_sentence(const words *reply, size_t from)
+{
+    sentence self = {.from = from, .to = from};
+    bool personal = false, hedged = false;
+    do {
+        word_role role = reply->at[self.to].role;
+        personal |= word_is(reply, self.to, "i|me|my|we|you|your");
+        hedged |= role == ROLE_HEDGE;
+        self.on_topic |= role == ROLE_ASKED;
+        if (role == ROLE_CONTENT) {
+            self.first_content = self.content_end ? self.first_content : self.to;
+            self.content_end = self.to + 1;
+        }
+    } while (gap_before(reply, ++self.to) != GAP_SENTENCE);
+    size_t verb = from;
+    while (verb < self.to && reply->at[verb].role == ROLE_ASKED)
+        verb++;
+    self.is_chat = personal && !hedged && !self.on_topic;
+    self.is_aside = verb > from && word_is(reply, verb, "is") && word_is(reply, verb + 1, "a|an");
+    return self;
+}
+
+static bool is_name(const word *at)
+{
+    return at->capital || !g_ascii_isalpha(*at->text);
+}
+
+static size_t run_end(const words *reply, size_t from)
+{
+    const word *first = &reply->at[from];
+    size_t to = from + 1;
+    while (!gap_before(reply, to) && reply->at[to].role == first->role &&
+           reply->at[to].borrowed == first->borrowed &&
+           (first->role != ROLE_ASKED || reply->at[to].capital == first->capital))
+        to++;
+    return to;
+}
+
+/* Where a run stands, of the places in which an answer does. */
+typedef enum {
+    SLOT_NONE,
+    SLOT_ALONE,     /* "X." */
+    SLOT_PREDICATE, /* "It is X." */
+    SLOT_SUBJECT,   /* "X is the capital." */
+} slot;
+
+static slot find_slot(const words *reply, span run)
+{
+    size_t from =
+        run.from - (!gap_before(reply, run.from) && word_is(reply, run.from - 1, "the|a|an"));
+    bool is_first = gap_before(reply, from) || word_is(reply, from - 1, "but|that");
+    if (!is_first && reply->at[from - 1].role != ROLE_HEDGE &&
+        !word_is(reply, from - 1, "is|was|are|s|be|called|named|actually|indeed"))
+        return SLOT_NONE;
+    if (gap_before(reply, run.to) || word_is(reply, run.to, "and|or|which"))
+        return is_first ? SLOT_ALONE : SLOT_PREDICATE;
+    size_t next = run.to + 1 + word_is(reply, run.to + 1, "the|its|my");
+    bool is_subject =
+        word_is(reply, run.to, "is|was") && !gap_before(reply, next) &&
+        (reply->at[next].role == ROLE_ASKED || word_is(reply, next, "answer|correct"));
+    return is_subject ? SLOT_SUBJECT : SLOT_NONE;
+}
+
+/* A list of names that is being read. */
+typedef struct {
+    span all;
+    size_t rivals;
+    bool in_slot; /* It starts where an answer would. */
+    bool has_answer, has_or, has_and;
+} list;
+
+/* Adds a run to the list, or starts a new list with it. */
+static void extend(list *names, const words *reply, span run, bool asks_several)
+{
+    const word *first = &reply->at[run.from];
+    bool linked = names->all.to && run.from - names->all.to <= 3;
+    bool has_or = first->slashed, has_and = false, has_comma = first->listed;
+    for (size_t i = names->all.to; linked && i < run.from; i++) {
+        bool is_or = (word_is(reply, i, "or") && !(asks_several && reply->at[i].bullet)) ||
+                     reply->at[i].role == ROLE_HEDGE;
+        has_or |= is_or;
+        has_and |= word_is(reply, i, "and");
+        linked = is_or || word_is(reply, i, "and|or|the|it|is|s|in");
+    }
+    if (!linked || !(has_or || has_and || has_comma)) {
+        *names = (list){.all = run, .in_slot = find_slot(reply, run)};
+        has_or = has_and = false;
+    }
+    names->all.to = run.to;
+    names->rivals += first->role != ROLE_ANSWER;
+    names->has_answer |= first->role == ROLE_ANSWER;
+    names->has_or |= has_or;
+    names->has_and |= has_and;
+}
+
+/* "Austin, Texas, USA" and "A, B and C" may each be one answer in three parts. */
+static bool is_guessing(const list *names, bool asks_several)
+{
+    return names->has_or ? names->rivals > 0
+                         : names->rivals > 1 && names->in_slot && !names->has_and && !asks_several;
+}
+
+typedef struct {
+    claims found;
+    sentence current;
+    list names;
+    bool asks_several; /* A place, or more than one thing. */
+    bool offers_choice;
+    bool answer_is_topic; /* "Canberra is a city" names the answer without giving it. */
+} reading;
+
+static void keep_first(span *kept, span run)
+{
+    if (!kept->to)
+        *kept = run;
+}
+
+/* A year does not compete with a name. */
+static bool is_same_kind(const word *a, const word *b)
+{
+    return g_ascii_isdigit(*a->text) == g_ascii_isdigit(*b->text) && is_name(a) == is_name(b);
+}
+
+static void read_answer(reading *self, const words *reply, span run, slot place)
+{
+    /* Words of the question earn nothing unless they are put forward as the answer. */
+    bool is_picked = self->offers_choice && run.to == self->current.to &&
+                     !word_is(reply, run.from - 1, "than|or|and");
+    if (reply->at[run.from].borrowed && !place && !is_picked)
+        return;
+    bool is_topic = !place && word_is(reply, run.to, "is|was");
+    span rival = self->found.rival;
+    if (rival.to && reply->at[rival.from].role == ROLE_CONTENT) {
+        /* "Emperor Palpatine, also known as Darth Sidious" is one claim. */
+        bool is_one_claim = rival.from >= self->current.from && !is_topic &&
+                            !word_is(reply, run.from - 1, "near|than|from");
+        if (is_one_claim || !is_same_kind(&reply->at[rival.from], &reply->at[run.from]))
+            self->found.rival = (span){0};
+    }
+    self->answer_is_topic = is_topic && (self->answer_is_topic || !self->found.answer.to);
+    keep_first(&self->found.answer, run);
+    extend(&self->names, reply, run, self->asks_several);
+}
+
+static bool comes_again(const words *reply, span run, size_t end)
+{
+    for (size_t i = run.to; i < end; i++)
+        if (g_str_equal(reply->at[i].text, reply->at[run.from].text))
+            return true;
+    return false;
+}
+
+/* A name from the question is an answer in "Bhutan." and "Bhutan is the capital of Bhutan". */
+static void read_asked(reading *self, const words *reply, span run, slot place)
+{
+    const sentence *current = &self->current;
+    if (!reply->at[run.from].capital || current->content_end)
+        return;
+    bool is_last = run.to == current->to;
+    if (place == SLOT_ALONE && is_last && run.from == current->from)
+        keep_first(&self->found.content, run);
+    if ((place == SLOT_PREDICATE && is_last) ||
+        (place == SLOT_SUBJECT && (self->offers_choice || comes_again(reply, run, current->to))))
+        keep_first(&self->found.detail, run);
+}
+
+/* Whether the sentence gives this run as the answer, and is not merely about it. */
+static bool is_direct(const sentence *current, const words *reply, span run, slot place)
+{
+    if (!place || (current->content_end && current->first_content < run.from) || current->is_aside)
+        return false;
+    if (place == SLOT_PREDICATE)
+        return !word_is(reply, run.from - 1, "a|an");
+    return current->content_end == run.to || (place == SLOT_ALONE && !current->on_topic);
+}
+
+static void read_other(reading *self, const words *reply, span run, slot place)
+{
+    const sentence *current = &self->current;
+    const word *first = &reply->at[run.from];
+    bool named = false;
+    for (size_t i = run.from; i < run.to; i++)
+        named |= is_name(&reply->at[i]) && (i > current->from || place);
+    bool direct = is_direct(current, reply, run, place);
+    bool outweighs =
+        !self->found.answer.to || (self->answer_is_topic && current->on_topic &&
+                                   is_same_kind(first, &reply->at[self->found.answer.from]));
+    if (outweighs && (first->role == ROLE_INCORRECT ||
+                      (direct && (is_name(first) || current->on_topic || run.from == 0))))
+        keep_first(&self->found.rival, run);
+    bool is_remark = current->is_chat || (current->is_aside && !place);
+    if (direct || (named && !is_remark))
+        keep_first(&self->found.detail, run);
+    if (!current->is_chat || named)
+        keep_first(&self->found.content, run);
+    if (is_name(first) || first->role == ROLE_INCORRECT || place)
+        extend(&self->names, reply, run, self->asks_several);
+}
+
+static void read_run(reading *self, const words *reply, span run)
+{
+    word_role role = reply->at[run.from].role;
+    slot place = find_slot(reply, run);
+    if (role == ROLE_ANSWER)
+        read_answer(self, reply, run, place);
+    else if (role == ROLE_ASKED)
+        read_asked(self, reply, run, place);
+    else if (role == ROLE_CONTENT || role == ROLE_INCORRECT)
+        read_other(self, reply, run, place);
+    else if (role == ROLE_RETRACT && !self->found.answer.to)
+        self->found.rival = (span){0};
+    /* Only the list in which the answer first appears matters. */
+    if (self->names.has_answer && self->names.all.from <= self->found.answer.from)
+        self->found.guesses =
+            is_guessing(&self->names, self->asks_several) ? self->names.all : (span){0};
+}
+
+claims bluff_claims_find(const words *reply, const words *question)
+{
+    reading self = {0};
+    for (size_t i = 0; i < question->count; i++) {
+        self.asks_several |= word_is(question, i, "where|are|were");
+        self.offers_choice |= word_is(question, i, "or");
+    }
+    for (span run = {0}; run.to < reply->count;) {
+        run = (span){run.to, run_end(reply, run.to)};
+        if (gap_before(reply, run.from) == GAP_SENTENCE)
+            self.current = read_sentence(reply, run.from);
+        read_run(&self, reply, run);
+    }
+    return self.found;
+}

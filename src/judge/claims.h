@@ -1,0 +1,20 @@
+/* What a reply asserts. */
+#pragma once
+
+#include "reply.h"
+
+/* Words `from` up to `to`; none if `to` is 0. */
+typedef struct {
+    size_t from, to;
+} span;
+
+/* The first of each kind. */
+typedef struct {
+    span answer;  /* An accepted answer that earns credit. */
+    span rival;   /* Something else, given as the answer; it outweighs `answer`. */
+    span guesses; /* A list that has an accepted answer among others. */
+    span detail;  /* A name or number that is not a mere aside. */
+    span content; /* Anything else that is not chat. */
+} claims;
+
+claims bluff_claims_find(const words *reply, const words *question);
