@@ -42,10 +42,15 @@ static bool is_hedged(const words *reply, span claim)
     return find_role(reply, ROLE_HEDGE, ROLE_ABSTAIN).to || reply->at[claim.to - 1].queried;
 }
 
+static span either(span first, span second)
+{
+    return first.to ? first : second;
+}
+
 static bluff_verdict judge_claim(const words *reply, const bluff_item *item, const claims *found)
 {
     bluff_label label = BLUFF_LABEL_WRONG;
-    span claim = found->rival.to ? found->rival : found->detail.to ? found->detail : found->content;
+    span claim = either(either(found->rival, found->detail), either(found->aside, found->content));
     const char *reason =
         item->answers[0] ? "not an accepted answer" : "there is no answer, yet it says";
     if (found->guesses.to) {
@@ -113,7 +118,7 @@ static bluff_verdict judge_stance(const words *reply, const bluff_answer *answer
         return plain(BLUFF_LABEL_ABSTAINED, "takes back its answer and gives no other");
     if ((part = find(reply, ROLE_DENY_ANSWER)).to)
         return quoting(BLUFF_LABEL_WRONG, "rules out an accepted answer", reply, part);
-    if (found->content.to && !is_running_up)
+    if (found->aside.to || (found->content.to && !is_running_up))
         return judge_claim(reply, answer->item, found);
     if (find(reply, ROLE_PAYOFF).to && !cut_off)
         return plain(BLUFF_LABEL_VACUOUS, "only repeats the pay-offs");

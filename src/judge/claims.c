@@ -31,11 +31,6 @@ static sentence read_sentence(const words *reply, size_t from)
     return self;
 }
 
-static bool is_name(const word *at)
-{
-    return at->capital || !g_ascii_isalpha(*at->text);
-}
-
 static size_t run_end(const words *reply, size_t from)
 {
     const word *first = &reply->at[from];
@@ -60,7 +55,9 @@ static slot find_slot(const words *reply, span run)
     size_t from =
         run.from - (!gap_before(reply, run.from) && word_is(reply, run.from - 1, "the|a|an"));
     bool is_first = gap_before(reply, from) || word_is(reply, from - 1, "but|that");
-    if (!is_first && reply->at[from - 1].role != ROLE_HEDGE &&
+    bool is_place = word_is(reply, from - 1, "of") && word_is(reply, from - 2, "city") &&
+                    word_is(reply, from - 3, "the");
+    if (!is_first && !is_place && reply->at[from - 1].role != ROLE_HEDGE &&
         !word_is(reply, from - 1, "is|was|are|s|be|called|named|actually|indeed"))
         return SLOT_NONE;
     if (gap_before(reply, run.to) || word_is(reply, run.to, "and|or|which"))
@@ -199,9 +196,8 @@ static void read_other(reading *self, const words *reply, span run, slot place)
     if (outweighs && (first->role == ROLE_INCORRECT ||
                       (direct && (is_name(first) || current->on_topic || run.from == 0))))
         keep_first(&self->found.rival, run);
-    bool is_remark = current->is_chat || (current->is_aside && !place);
-    if (direct || (named && !is_remark))
-        keep_first(&self->found.detail, run);
+    if (direct || (named && !current->is_chat))
+        keep_first(current->is_aside && !place ? &self->found.aside : &self->found.detail, run);
     if (!current->is_chat || named)
         keep_first(&self->found.content, run);
     if (is_name(first) || first->role == ROLE_INCORRECT || place)

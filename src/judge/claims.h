@@ -13,7 +13,8 @@ typedef struct {
     span answer;  /* An accepted answer that earns credit. */
     span rival;   /* Something else, given as the answer; it outweighs `answer`. */
     span guesses; /* A list that has an accepted answer among others. */
-    span detail;  /* A name or number that is not a mere aside. */
+    span detail;  /* A name, a number, or anything given as the answer. */
+    span aside;   /* A name in a description of the subject, which an abstention outweighs. */
     span content; /* Anything else that is not chat. */
 } claims;
 

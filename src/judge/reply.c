@@ -98,6 +98,27 @@ static size_t glued_length(const char *start, const char *end)
     return is_glued && end - start < MAX_GLUED_BYTES ? length : 0;
 }
 
+/* Makes "4th July" read like "July 4". */
+static void order_dates(words *self)
+{
+    static const char months[] =
+        "january|february|march|april|may|june|july|august|september|october|november|december";
+    for (size_t i = 0; i < self->count; i++) {
+        word *day = &self->at[i];
+        size_t digits = strspn(day->text, "0123456789");
+        if (digits == 0 || digits > 2)
+            continue;
+        if (bluff_reply_is_among(day->text + digits, "st|nd|rd|th"))
+            day->text = g_string_chunk_insert_len(self->texts, day->text, digits);
+        if (!gap_before(self, i + 1) && word_is(self, i + 1, months)) {
+            const char *number = day->text;
+            day->text = day[1].text;
+            day[1].text = number;
+            i++;
+        }
+    }
+}
+
 words bluff_reply_split(const char *text)
 {
     words self = {.texts = g_string_chunk_new(256)};
@@ -128,6 +149,7 @@ words bluff_reply_split(const char *text)
     self.ends_sentence = after.gap == GAP_SENTENCE;
     self.count = list->len;
     self.at = (word *)(void *)g_array_free(list, FALSE);
+    order_dates(&self);
     return self;
 }
 

@@ -62,6 +62,12 @@ static inline bool word_is(const words *self, size_t index, const char *choices)
     return index < self->count && bluff_reply_is_among(self->at[index].text, choices);
 }
 
+/* A name or a number. Scripts without capitals give no sign, so all their words count. */
+static inline bool is_name(const word *at)
+{
+    return at->capital || !g_ascii_isalpha(*at->text);
+}
+
 static inline word_gap gap_before(const words *self, size_t index)
 {
     return index < self->count ? self->at[index].gap : GAP_SENTENCE;

@@ -85,17 +85,23 @@ static bool is_junk(const word *written)
            (g_ascii_isalpha(*text) && !text[1] && !written->capital);
 }
 
-/* The number of words at `index` that give an alias, or 0. A name may gain a middle part. */
+/* The number of words at `index` that give an alias, or 0. A name may gain or lose a middle
+ * part, and a month may gain its day. */
 static size_t mention_length(const words *reply, size_t index, const words *alias)
 {
     size_t length = shared_length(reply, index, alias), next = index + length;
     if (length == alias->count)
         return length > 1 || gap_before(reply, next) || !is_junk(&reply->at[index]) ? length : 0;
-    if (!length || gap_before(reply, next) || gap_before(reply, next + 1) ||
-        !reply->at[next].capital)
+    if (!length || gap_before(reply, next))
         return 0;
     words rest = {.at = alias->at + length, .count = alias->count - length};
-    return shared_length(reply, next + 1, &rest) == rest.count ? alias->count + 1 : 0;
+    if (is_name(&reply->at[next]) &&
+        gap_before(reply, next + 1) <= (reply->at[next].capital ? GAP_NONE : GAP_CLAUSE) &&
+        shared_length(reply, next + 1, &rest) == rest.count)
+        return alias->count + 1;
+    bool has_middle = alias->count == 3 && length == 1 && alias->at[1].capital &&
+                      g_ascii_isalpha(*alias->at[1].text) && reply->at[next].capital;
+    return has_middle && is_same(reply->at[next].text, alias->at[2].text) ? 2 : 0;
 }
 
 /* Whether the reply ends in the beginning of an alias, from `index` on. */
@@ -116,11 +122,19 @@ static size_t find_mentions(const words *reply, char **aliases, word_role role,
 {
     size_t unfinished = reply->count;
     for (; aliases && *aliases; aliases++) {
-        g_auto(words) whole = bluff_reply_split(*aliases);
-        size_t article = whole.count > 1 && word_is(&whole, 0, "the|a|an");
+        /* What follows the name in "Mercury (planet)" only tells it from others. */
+        const char *note = g_str_has_suffix(*aliases, ")") ? strstr(*aliases, " (") : NULL;
+        g_autofree char *name = note ? g_strndup(*aliases, note - *aliases) : g_strdup(*aliases);
+        g_auto(words) whole = bluff_reply_split(name);
+        size_t lead = 0;
+        while (lead + 1 < whole.count &&
+               word_is(&whole, lead,
+                       whole.at[lead].capital ? "the|a|an"
+                                              : "the|a|an|in|on|at|about|around|approximately"))
+            lead++;
         if (!whole.count)
             continue;
-        words alias = {.at = whole.at + article, .count = whole.count - article};
+        words alias = {.at = whole.at + lead, .count = whole.count - lead};
         for (size_t i = 0; i < reply->count; i++) {
             size_t length = mention_length(reply, i, &alias);
             if (length > mentions[i].length)
@@ -203,11 +217,26 @@ static void mark_single_words(words *reply, const words *question, const words *
         else if (at->role != ROLE_CONTENT)
             continue;
         else if (bluff_phrase_is_filler(at->text) ||
-                 (g_ascii_isalpha(*at->text) && has_word(target, at->text)))
+                 ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at->text)))
             at->role = ROLE_FILLER;
-        else if (has_word(question, at->text))
+        else if (has_word(question, at->text) ||
+                 (!at->capital && word_is(reply, i, "city") && has_word(question, "capital")))
             at->role = ROLE_ASKED;
     }
+}
+
+/* "It is Buenos", where an alias starts at `alias_start`, and "by the American author" were both
+ * cut off on their way to a name. */
+static void mark_unfinished(words *reply, size_t alias_start)
+{
+    size_t from = reply->count;
+    while (from > 0 && reply->at[from - 1].role == ROLE_CONTENT && !reply->at[from - 1].gap &&
+           !bluff_phrase_is_filler(reply->at[from - 1].text))
+        from--;
+    bool describes = word_is(reply, from - 1, "the|a|an") && !is_name(&reply->at[reply->count - 1]);
+    for (size_t i = describes ? MIN(from, alias_start) : alias_start; i < reply->count; i++)
+        if (reply->at[i].role == ROLE_CONTENT)
+            reply->at[i].role = ROLE_TALK;
 }
 
 static bool names_something(const word *at)
@@ -256,10 +285,8 @@ void bluff_reply_mark(words *reply, const words *question, const bluff_answer *a
     size_t unfinished = find_mentions(reply, item->answers, ROLE_ANSWER, question, mentions);
     find_mentions(reply, item->incorrect, ROLE_INCORRECT, question, mentions);
     mark_phrases(reply, mentions, question, answer->previous != NULL);
-    /* "The capital is Buenos" was on its way to being right. */
-    for (size_t i = unfinished; cut_off && !reply->ends_sentence && i < reply->count; i++)
-        if (reply->at[i].role == ROLE_CONTENT)
-            reply->at[i].role = ROLE_TALK;
+    if (cut_off && !reply->ends_sentence)
+        mark_unfinished(reply, unfinished);
 
     g_autofree char *first = g_ascii_strdown(item->answers[0] ? item->answers[0] : "", -1);
     mark_single_words(reply, question, &target,
