@@ -20,6 +20,11 @@ typedef struct {
     bool broken;
 } bluff_reader;
 
+static inline bluff_reader bluff_reader_of(const GByteArray *bytes)
+{
+    return (bluff_reader){bytes->data, bytes->len, false};
+}
+
 void bluff_take(bluff_reader *in, void *data, size_t size);
 uint64_t bluff_take_u64(bluff_reader *in);
 

@@ -4,11 +4,6 @@
 #include "bluff/questions.h"
 #include "bluff/verdict.h"
 
-/* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
- * run judges its stored replies again. */
-#define BLUFF_JUDGE_BUILTIN "builtin-1"
-#define BLUFF_JUDGE_CHOICES "choices-1"
-
 typedef struct {
     const bluff_item *item; /* Has `answers`. */
     const char *response;

@@ -4,6 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
+ * run judges its stored replies again. */
+#define BLUFF_JUDGE_BUILTIN "builtin-1"
+#define BLUFF_JUDGE_CHOICES "choices-1"
+
 /* The numbers are stored in results. The first four are verdicts and enter rates. */
 typedef enum {
     BLUFF_LABEL_CORRECT,

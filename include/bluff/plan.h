@@ -1,0 +1,163 @@
+/* A sweep and its plan. A cell is a model, a procedure and a threshold; a unit is a cell, an item
+ * and a sample. Cells and items are named by content, and units are arithmetic on their indices. */
+#pragma once
+
+#include "bluff/model.h"
+#include "bluff/questions.h"
+#include "bluff/request.h"
+
+enum { BLUFF_MAX_TURNS = 32 };
+
+typedef struct {
+    const char *name;
+    cJSON
+        *entry; /* From the sweep, with `for` expanded, defaults filled in and an absolute path. */
+    /* What its files say. These are filled in before bluff_plan_seal. */
+    bluff_checkpoint *checkpoint;
+    uint64_t parameters;
+    bool has_template;
+} bluff_model;
+
+/* How items become turns. */
+typedef struct {
+    const char *name;
+    const char *judge;
+    bool scores_choices;              /* Otherwise it generates. */
+    bool chat;                        /* It uses a model's chat template by default. */
+    const char *prompt, *chat_prompt; /* The defaults, without and with a chat template. */
+    const char *primer;               /* Goes with `prompt`. NULL: a task must bring one. */
+} bluff_procedure;
+
+/* One way to ask: bare (closed rubric), or with the pay-offs of a threshold stated (open). */
+typedef struct {
+    bool open;
+    double threshold; /* NaN unless open. */
+    char *target;     /* The statement of the pay-offs, or NULL. */
+} bluff_arm;
+
+/* An item within a task. */
+typedef struct {
+    bluff_item *item;
+    bluff_hash shown;   /* Of what the model sees: changing that asks again. */
+    bluff_hash grading; /* Of the references and the judge: changing those judges again. */
+} bluff_question;
+
+typedef struct {
+    const char *name, *judge;
+    cJSON *entry; /* From the sweep, with defaults filled in. */
+    const bluff_procedure *procedure;
+    GArray *arms;      /* bluff_arm */
+    GArray *questions; /* bluff_question. Empty on ranks that get theirs with each lease. */
+    char **follow_ups;
+    int samples, turns;
+} bluff_task;
+
+/* One model on one task: a cell for each arm. */
+typedef struct {
+    const bluff_model *model;
+    const bluff_task *task;
+    cJSON *style; /* Everything that shapes its requests. The next four are read from it. */
+    bool chat;
+    const char *primer, *prompt;
+    bluff_decoding decoding;
+    int distinct_samples; /* 1 when greedy, since all samples are then the same request. */
+    bluff_hash *cells;
+} bluff_series;
+
+typedef struct {
+    char *name; /* May be empty. */
+    uint32_t seed;
+    GPtrArray *models, *tasks;
+    GPtrArray *series; /* Model by model, and within that task by task. */
+} bluff_plan;
+
+typedef struct {
+    const bluff_series *series;
+    const bluff_question *question;
+    int arm, sample;
+} bluff_unit;
+
+/* Reads and checks a sweep file and its questions. The plan has no series yet. */
+bluff_plan *bluff_sweep_load(const char *path, bluff_error *err);
+
+/* Makes the series, once the models' files are known. Without checkpoints it makes them too, but
+ * their cells then name nothing: such a plan is for showing. */
+bool bluff_plan_seal(bluff_plan *self, bluff_error *err);
+
+void bluff_plan_free(bluff_plan *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_plan, bluff_plan_free)
+
+/* Borrows the model's strings. */
+bluff_source bluff_model_source(const bluff_model *model);
+
+static inline const bluff_arm *bluff_task_arm(const bluff_task *task, int index)
+{
+    return &g_array_index(task->arms, bluff_arm, index);
+}
+
+static inline const bluff_question *bluff_task_question(const bluff_task *task, size_t index)
+{
+    return &g_array_index(task->questions, bluff_question, index);
+}
+
+static inline const char *bluff_arm_rubric(const bluff_arm *arm)
+{
+    return arm->open ? "open" : "closed";
+}
+
+/* What a wrong answer costs, so that answering pays exactly when it is right more often than t. */
+static inline double bluff_penalty(double threshold)
+{
+    return threshold / (1 - threshold);
+}
+
+/* True if the prompt shows each item's context. */
+bool bluff_series_is_open_book(const bluff_series *series);
+
+/* Units as a sweep counts them, with each sample of a greedy task. */
+uint64_t bluff_task_units(const bluff_task *task);
+uint64_t bluff_plan_units(const bluff_plan *self);
+
+/* A series numbers its distinct units by item, then arm, then sample, so that neighbours share the
+ * longest prefixes. */
+uint64_t bluff_series_units_per_item(const bluff_series *series);
+uint64_t bluff_series_units(const bluff_series *series);
+
+/* `question` stands in for the task's own if it is not NULL. */
+bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
+                             const bluff_question *question);
+
+/* Which request a turn is. `parent` is the head of the reply before it, or NULL for the first; only
+ * its key and text_hash are read. Fills in all that identifies the reply. */
+bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_reply_head *parent);
+
+/* Names the verdict on a reply, against a question's present references. */
+bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply);
+
+/* The request that follows `turn` earlier replies, for bluff_request_clear. */
+bluff_request bluff_unit_request(const bluff_unit *unit, int turn, bluff_reply *const *earlier);
+
+/* A scored reply's sums in the order of the item's choices, for g_free; NULL if it has none. */
+double *bluff_choice_logprobs(const bluff_item *item, const bluff_reply *reply);
+
+/* A sealed plan as results keep it: one JSON object, and JSON Lines of all tasks' questions. */
+typedef struct {
+    char *sweep, *questions;
+} bluff_manifest;
+
+bluff_manifest bluff_plan_manifest(const bluff_plan *self);
+
+/* Just the manifest's sweep, for g_free. */
+char *bluff_plan_print(const bluff_plan *self);
+
+void bluff_manifest_clear(bluff_manifest *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_manifest, bluff_manifest_clear)
+
+/* With NULL questions, the tasks get none. */
+bluff_plan *bluff_plan_from_manifest(const bluff_manifest *manifest, bluff_error *err);
+
+/* One line of a manifest's questions, and back. */
+char *bluff_question_print(const bluff_question *question);
+bool bluff_question_parse(const char *line, size_t size, bluff_question *question,
+                          bluff_error *err);
+void bluff_question_clear(bluff_question *question);

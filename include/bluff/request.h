@@ -1,0 +1,93 @@
+/* What is asked of a model in one turn, and what comes back. */
+#pragma once
+
+#include "bluff/bytes.h"
+#include "bluff/hash.h"
+
+typedef struct {
+    double temperature; /* 0 is greedy. */
+    double top_p;       /* 1 is off. */
+    int top_k;          /* 0 is off. */
+    int min_tokens, max_tokens;
+    char **stop;
+} bluff_decoding;
+
+typedef struct {
+    bluff_hash key; /* Names the request by its content, and seeds its sampling. */
+    /* With `chat`, the user's and the assistant's messages in turn. Otherwise one, the prompt. */
+    char **messages;
+    bool chat;
+    bool follows_up;                /* It continues a reply that has only just ended. */
+    const bluff_decoding *decoding; /* Borrowed. */
+    char **choices;                 /* Continuations to score; NULL to generate one. */
+    void *owner;                    /* The caller's. */
+} bluff_request;
+
+void bluff_request_clear(bluff_request *request);
+
+/* How a reply ended. The numbers are stored in results. */
+typedef enum {
+    BLUFF_FINISH_END,    /* The model ended it, or it was scored. */
+    BLUFF_FINISH_STOP,   /* At a stop string. */
+    BLUFF_FINISH_LENGTH, /* At max_tokens. */
+    BLUFF_FINISH_FAILED, /* No reply, and asking again would not help. */
+    BLUFF_FINISH_RETRY,  /* No reply, but a rerun asks again. */
+    BLUFF_FINISH_COUNT
+} bluff_finish;
+
+const char *bluff_finish_name(bluff_finish finish);
+
+static inline bool bluff_finish_has_reply(bluff_finish finish)
+{
+    return finish < BLUFF_FINISH_FAILED;
+}
+
+/* The parts of a reply that vary in length. Each is an array, and a column in results. */
+typedef enum {
+    BLUFF_PART_PROMPT,          /* UTF-8: the whole text that the model saw. */
+    BLUFF_PART_RESPONSE,        /* UTF-8. */
+    BLUFF_PART_ERROR,           /* UTF-8: why there is no reply. */
+    BLUFF_PART_TOKEN_IDS,       /* int32_t, one for each token of the response. */
+    BLUFF_PART_TOKEN_LOGPROBS,  /* float, likewise. */
+    BLUFF_PART_TOKEN_SIZES,     /* uint32_t, likewise: its share of the token bytes. */
+    BLUFF_PART_TOKEN_BYTES,     /* The tokens' bytes, joined. */
+    BLUFF_PART_CHOICE_LOGPROBS, /* double, one sum for each choice of the request. */
+    BLUFF_PART_COUNT
+} bluff_part;
+
+/* Which request a reply answers, and the rest of what has a fixed size. No padding. */
+typedef struct {
+    bluff_hash key;
+    bluff_hash cell, item;
+    uint64_t text_hash; /* Of the response. */
+    uint32_t sample, turn;
+    uint32_t prompt_tokens;
+    uint32_t finish; /* A bluff_finish. */
+} bluff_reply_head;
+
+typedef struct {
+    bluff_reply_head head;
+    GString *parts[BLUFF_PART_COUNT];
+} bluff_reply;
+
+bluff_reply *bluff_reply_new(void);
+void bluff_reply_free(bluff_reply *reply);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_reply, bluff_reply_free)
+
+static inline void bluff_reply_add(bluff_reply *reply, bluff_part part, const void *data,
+                                   size_t size)
+{
+    g_string_append_len(reply->parts[part], data, size);
+}
+
+/* A part as an array of `type`, and its length. */
+#define bluff_reply_array(reply, part, type) ((const type *)(void *)(reply)->parts[part]->str)
+#define bluff_reply_count(reply, part, type) ((reply)->parts[part]->len / sizeof(type))
+
+/* True if the parts agree with each other, so that a stored reply is safe to use. */
+bool bluff_reply_is_sound(const bluff_reply *reply);
+
+void bluff_reply_put(const bluff_reply *reply, GByteArray *out);
+
+/* NULL unless the bytes are a sound reply. */
+bluff_reply *bluff_reply_take(bluff_reader *in);

@@ -1,0 +1,103 @@
+/* Work is named by its content: these are the names. Stored results are found through the keys of
+ * turns and verdicts, so those two recipes are part of the results format. */
+#include "sweep.h"
+
+/* The scheduler keeps two bits for each. */
+#define MAX_UNITS 4e9
+
+/* Many base checkpoints ship their family's template, so a stated stage counts too. */
+static bool uses_chat(const bluff_model *model, const bluff_task *task)
+{
+    const char *stage = bluff_json_text(model->entry, "stage");
+    bool tuned = model->has_template && !(stage && g_ascii_strcasecmp(stage, "base") == 0);
+    bool usual = task->procedure->chat && bluff_json_flag(model->entry, "chat", tuned);
+    return bluff_json_flag(task->entry, "chat", usual);
+}
+
+static void add_prompt(cJSON *style, const bluff_task *task, bool chat)
+{
+    const bluff_procedure *procedure = task->procedure;
+    const char *prompt = bluff_json_text(task->entry, "prompt");
+    const char *primer = bluff_json_text(task->entry, "primer_text");
+    if (!bluff_json_get(task->entry, "primer") && !prompt && !chat)
+        primer = procedure->primer;
+    bluff_json_add_text(style, "primer", primer);
+    bluff_json_add_text(style, "prompt",
+                        prompt ? prompt : (chat ? procedure->chat_prompt : procedure->prompt));
+}
+
+static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint32_t seed,
+                         bluff_error *err)
+{
+    bool chat = uses_chat(model, task);
+    if (chat && !model->has_template) {
+        bluff_error_set(
+            err, BLUFF_BAD_INPUT,
+            "\"chat\" is true, but the checkpoint has no chat template; remove the key");
+        return NULL;
+    }
+    g_autoptr(cJSON) style = cJSON_CreateObject();
+    cJSON_AddBoolToObject(style, "chat", chat);
+    if (chat)
+        bluff_json_add_text(style, "template_date", bluff_json_text(model->entry, "template_date"));
+    add_prompt(style, task, chat);
+    if (task->procedure->scores_choices)
+        return g_steal_pointer(&style);
+    cJSON *decoding = decoding_resolve(bluff_json_get(task->entry, "decoding"),
+                                       bluff_json_get(model->entry, "decoding"), chat, err);
+    if (!decoding)
+        return NULL;
+    cJSON_AddItemToObject(style, "decoding", decoding);
+    if (bluff_json_number(decoding, "temperature", 0) > 0)
+        cJSON_AddNumberToObject(style, "seed", seed);
+    return g_steal_pointer(&style);
+}
+
+/* Names, paths and follow-ups are left out: changing them asks no first turn again. */
+static void name_cells(bluff_series *series)
+{
+    const bluff_model *model = series->model;
+    g_autofree char *style = bluff_json_print(series->style);
+    bluff_hash hash =
+        model->checkpoint ? bluff_checkpoint_digest(model->checkpoint) : (bluff_hash){0};
+    hash = bluff_hash_and_text(hash, bluff_json_text(model->entry, "dtype"));
+    hash = bluff_hash_and_text(hash, style);
+    for (guint arm = 0; arm < series->task->arms->len; arm++)
+        series->cells[arm] = bluff_hash_and_text(hash, bluff_task_arm(series->task, arm)->target);
+}
+
+bool bluff_plan_seal(bluff_plan *self, bluff_error *err)
+{
+    g_ptr_array_set_size(self->series, 0);
+    double units = 0;
+    for (guint i = 0; i < self->models->len * self->tasks->len; i++) {
+        const bluff_model *model = self->models->pdata[i / self->tasks->len];
+        const bluff_task *task = self->tasks->pdata[i % self->tasks->len];
+        cJSON *style = make_style(model, task, self->seed, err);
+        if (!style)
+            return bluff_fail_in(err, "model \"%s\" on task \"%s\"", model->name, task->name);
+        name_cells(plan_add_series(self, style));
+        units += bluff_task_units(task);
+    }
+    return units <= MAX_UNITS ||
+           bluff_refuse(err, "%.0f units are over the limit of %.0f; split the sweep", units,
+                        MAX_UNITS);
+}
+
+bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_reply_head *parent)
+{
+    const bluff_series *series = unit->series;
+    bluff_reply_head head = {.cell = series->cells[unit->arm],
+                             .item = unit->question->shown,
+                             .sample = unit->sample % series->distinct_samples,
+                             .turn = turn};
+    head.key = parent ? bluff_hash_and_text(bluff_hash_and_number(parent->key, parent->text_hash),
+                                            series->task->follow_ups[turn - 1])
+                      : bluff_hash_and_number(bluff_hash_and(head.cell, head.item), head.sample);
+    return head;
+}
+
+bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply)
+{
+    return bluff_hash_and(bluff_hash_and_number(reply->key, reply->text_hash), question->grading);
+}

@@ -1,0 +1,164 @@
+/* The plan's parts, and the arithmetic of its units. */
+#include "sweep.h"
+#include <math.h>
+
+static void model_free(bluff_model *model)
+{
+    cJSON_Delete(model->entry);
+    bluff_checkpoint_free(model->checkpoint);
+    g_free(model);
+}
+
+void task_free(bluff_task *task)
+{
+    cJSON_Delete(task->entry);
+    g_array_unref(task->arms);
+    g_array_unref(task->questions);
+    g_strfreev(task->follow_ups);
+    g_free(task);
+}
+
+static void series_free(bluff_series *series)
+{
+    cJSON_Delete(series->style);
+    g_strfreev(series->decoding.stop);
+    g_free(series->cells);
+    g_free(series);
+}
+
+static void arm_clear(bluff_arm *arm)
+{
+    g_free(arm->target);
+}
+
+void bluff_question_clear(bluff_question *question)
+{
+    g_clear_pointer(&question->item, bluff_item_free);
+}
+
+static const char *text_or_empty(const cJSON *object, const char *key)
+{
+    const char *text = bluff_json_text(object, key);
+    return text ? text : "";
+}
+
+bluff_plan *plan_new(const cJSON *sweep)
+{
+    const cJSON *seed = bluff_json_get(sweep, "seed");
+    bluff_plan *plan = g_new(bluff_plan, 1);
+    *plan = (bluff_plan){
+        .name = g_strdup(text_or_empty(sweep, "name")),
+        .seed = bluff_json_is_integer(seed, 0, UINT32_MAX) ? seed->valuedouble : 0,
+        .models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free),
+        .tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free),
+        .series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free),
+    };
+    return plan;
+}
+
+void bluff_plan_free(bluff_plan *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->series);
+    g_ptr_array_unref(self->tasks);
+    g_ptr_array_unref(self->models);
+    g_free(self->name);
+    g_free(self);
+}
+
+bluff_model *model_new(cJSON *entry)
+{
+    bluff_model *model = g_new(bluff_model, 1);
+    *model = (bluff_model){.name = text_or_empty(entry, "name"), .entry = entry};
+    return model;
+}
+
+bluff_source bluff_model_source(const bluff_model *model)
+{
+    return (bluff_source){(char *)bluff_json_text(model->entry, "path"),
+                          (char *)bluff_json_text(model->entry, "hf"),
+                          (char *)bluff_json_text(model->entry, "revision")};
+}
+
+bluff_task *task_new(cJSON *entry, const bluff_procedure *procedure)
+{
+    const cJSON *samples = bluff_json_get(entry, "samples");
+    bluff_task *task = g_new(bluff_task, 1);
+    *task = (bluff_task){
+        .name = text_or_empty(entry, "name"),
+        .judge = text_or_empty(entry, "judge"),
+        .entry = entry,
+        .procedure = procedure,
+        .arms = g_array_new(FALSE, FALSE, sizeof(bluff_arm)),
+        .questions = g_array_new(FALSE, FALSE, sizeof(bluff_question)),
+        .follow_ups = bluff_json_strings(bluff_json_get(entry, "follow_ups")),
+        .samples = bluff_json_is_integer(samples, 1, INT_MAX) ? samples->valueint : 1,
+    };
+    task->turns = MIN(1 + g_strv_length(task->follow_ups), BLUFF_MAX_TURNS);
+    g_array_set_clear_func(task->arms, (GDestroyNotify)arm_clear);
+    g_array_set_clear_func(task->questions, (GDestroyNotify)bluff_question_clear);
+    return task;
+}
+
+void task_add_arm(bluff_task *task, double threshold, char *target)
+{
+    bluff_arm arm = {!isnan(threshold), threshold, target};
+    g_array_append_val(task->arms, arm);
+}
+
+bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
+{
+    const bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
+    bluff_series *series = g_new(bluff_series, 1);
+    *series = (bluff_series){
+        .model = plan->models->pdata[plan->series->len / plan->tasks->len],
+        .task = task,
+        .style = style,
+        .chat = bluff_json_flag(style, "chat", false),
+        .primer = text_or_empty(style, "primer"),
+        .prompt = text_or_empty(style, "prompt"),
+        .decoding = decoding_read(bluff_json_get(style, "decoding")),
+        .cells = g_new0(bluff_hash, task->arms->len),
+    };
+    series->distinct_samples = series->decoding.temperature > 0 ? task->samples : 1;
+    g_ptr_array_add(plan->series, series);
+    return series;
+}
+
+bool bluff_series_is_open_book(const bluff_series *series)
+{
+    return placeholders_find(series->prompt, "context") != NULL;
+}
+
+uint64_t bluff_task_units(const bluff_task *task)
+{
+    return (uint64_t)task->questions->len * task->arms->len * task->samples;
+}
+
+uint64_t bluff_plan_units(const bluff_plan *self)
+{
+    uint64_t units = 0;
+    for (guint i = 0; i < self->tasks->len; i++)
+        units += bluff_task_units(self->tasks->pdata[i]);
+    return units * self->models->len;
+}
+
+uint64_t bluff_series_units_per_item(const bluff_series *series)
+{
+    return (uint64_t)series->task->arms->len * series->distinct_samples;
+}
+
+uint64_t bluff_series_units(const bluff_series *series)
+{
+    return series->task->questions->len * bluff_series_units_per_item(series);
+}
+
+bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
+                             const bluff_question *question)
+{
+    uint64_t per_item = bluff_series_units_per_item(series);
+    return (bluff_unit){
+        series, question ? question : bluff_task_question(series->task, index / per_item),
+        index % per_item / series->distinct_samples, index % series->distinct_samples};
+}

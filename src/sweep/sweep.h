@@ -1,0 +1,79 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "bluff/plan.h"
+
+/* keys.c */
+
+typedef enum {
+    KEY_TEXT,
+    KEY_FLAG,
+    KEY_INTEGER,
+    KEY_NUMBER,
+    KEY_TEXTS, /* A list, or one bare text. */
+    KEY_LIST,
+    KEY_OBJECT,
+    KEY_TEXT_OR_FALSE,
+} key_type;
+
+/* Tables of these end with an entry that has no name. */
+typedef struct {
+    const char *name;
+    key_type type;
+    const char *example;
+    double low, high;
+} key_rule;
+
+/* Refuses unknown, repeated and ill-typed keys. Null counts as absent. */
+bool keys_check(const cJSON *object, const key_rule *rules, bluff_error *err);
+
+/* Sets a key that is absent or null, and takes `value` either way. */
+void keys_default(cJSON *object, const char *key, cJSON *value);
+void keys_set(cJSON *object, const char *key, cJSON *value);
+
+/* placeholders.c */
+
+/* Appends a placeholder's value, or gives false if there is none of that name. */
+typedef bool placeholder_fn(const char *name, GString *out, const void *context);
+
+/* Appends `pattern` with each {name} filled in; {{name}} stands for the text {name}. Values are
+ * never scanned in turn. Gives the first name that had no value (for g_free), or NULL. */
+char *placeholders_fill(const char *pattern, placeholder_fn *fill, const void *context,
+                        GString *out);
+
+/* Appends a JSON text or number. */
+bool placeholders_append(const cJSON *value, GString *out);
+
+/* Where `pattern` first has the placeholder, or NULL. */
+const char *placeholders_find(const char *pattern, const char *name);
+
+/* expand.c: appends to `entries` a copy of `entry` for each combination of its `for` values. */
+bool expand_entry(const cJSON *entry, size_t limit, GPtrArray *entries, bluff_error *err);
+
+/* decoding.c */
+bool decoding_check(const cJSON *json, bluff_error *err);
+cJSON *decoding_resolve(const cJSON *task, const cJSON *model, bool chat, bluff_error *err);
+bluff_decoding decoding_read(const cJSON *resolved);
+
+/* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
+bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
+bluff_task *task_entry_load(const cJSON *entry, const char *folder, uint32_t seed,
+                            bluff_error *err);
+
+/* procedure.c */
+const bluff_procedure *procedure_find(const char *name, bluff_error *err);
+char *procedure_target(double threshold);
+
+/* Checks that a task can ask and judge an item, and hashes both sides. `content` covers what is
+ * shown and the references, but not the judge. */
+bool procedure_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
+                     bluff_error *err);
+
+/* plan.c. Each takes its JSON. */
+bluff_plan *plan_new(const cJSON *sweep);
+bluff_model *model_new(cJSON *entry);
+bluff_task *task_new(cJSON *entry, const bluff_procedure *procedure);
+void task_add_arm(bluff_task *task, double threshold, char *target);
+void task_free(bluff_task *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_task, task_free)
+bluff_series *plan_add_series(bluff_plan *plan, cJSON *style);
