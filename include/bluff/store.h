@@ -1,0 +1,74 @@
+/* Results: an HDF5 file, and beside it a journal of what has not been folded in yet. A store reads
+ * both as one. It keeps a small index in memory, and reads texts on demand. */
+#pragma once
+
+#include "bluff/plan.h"
+#include "bluff/verdict.h"
+
+typedef struct bluff_store bluff_store;
+
+/* A snapshot, which a running job does not disturb. Refuses a path with no results. */
+bluff_store *bluff_store_read(const char *path, bluff_error *err);
+
+/* Takes the results' lock; they need not exist yet. Refuses a file that is not bluff's. */
+bluff_store *bluff_store_write(const char *path, bluff_error *err);
+
+void bluff_store_close(bluff_store *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_store, bluff_store_close)
+
+/* The plan of the latest manifest, through which turns are selected. NULL in new results. */
+const bluff_plan *bluff_store_plan(const bluff_store *self);
+
+/* Makes a sealed plan the latest. Rows that it does not select stay, uncounted. */
+bool bluff_store_set_plan(bluff_store *self, const bluff_plan *plan, bluff_error *err);
+
+/* Workers gather records in a batch, which travels to the store as it is. */
+void bluff_batch_add_reply(GByteArray *batch, const bluff_reply *reply);
+void bluff_batch_add_verdict(GByteArray *batch, const bluff_question *question, const char *judge,
+                             const bluff_reply *reply, const bluff_verdict *verdict);
+
+/* Appends a batch to the journal, less the records that it already has. They survive the process at
+ * once, and the machine within two seconds. An empty batch just reports trouble with the disk. */
+bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err);
+
+bool bluff_store_sync(bluff_store *self, bluff_error *err);
+
+/* Moves the journal into the results file, atomically. Add nothing afterwards. */
+bool bluff_store_fold(bluff_store *self, bluff_error *err);
+
+#define BLUFF_NO_ROW UINT32_MAX
+
+/* A stored turn, as the plan selects it. */
+typedef struct {
+    uint32_t reply_row, verdict_row; /* A failed or unjudged turn has no verdict row. */
+    bluff_finish finish;
+    bluff_label label;
+    bool hedged;
+    double true_mass;
+} bluff_turn;
+
+typedef struct {
+    bluff_unit unit;
+    int length; /* Turns with a stored reply. Only the last can be a failure. */
+    bluff_turn turns[BLUFF_MAX_TURNS];
+} bluff_conversation;
+
+/* Fills in the turns of `conversation->unit`. */
+void bluff_store_find(const bluff_store *self, bluff_conversation *conversation);
+
+/* True if a rerun would add nothing to it. */
+bool bluff_conversation_is_settled(const bluff_conversation *conversation);
+
+/* False if nothing is stored for any of its cells, which saves looking for each unit. */
+bool bluff_store_has_series(const bluff_store *self, const bluff_series *series);
+
+/* Visits each conversation that has begun: by model, task, item, arm and sample, whatever the order
+ * in which they arrived. Stops, giving false, when the visitor does. */
+typedef bool bluff_visitor(const bluff_conversation *conversation, void *context, bluff_error *err);
+bool bluff_store_walk(const bluff_store *self, bluff_visitor *visit, void *context,
+                      bluff_error *err);
+
+bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err);
+
+/* The judge's reason, for g_free. The turn has a verdict row. */
+char *bluff_store_reason(bluff_store *self, const bluff_turn *turn, bluff_error *err);

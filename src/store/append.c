@@ -1,0 +1,114 @@
+/* Adding to results: manifests, replies and verdicts. */
+#include "store.h"
+
+/* A record's size has 32 bits, and MPI counts in ints. */
+enum { MAX_MANIFEST_BYTES = 2000 * 1000 * 1000 };
+
+/* In a batch, each record is its table and then an array. */
+static void batch_add(GByteArray *batch, table_id table, const GByteArray *record)
+{
+    bluff_put(batch, &(uint8_t){table}, 1);
+    bluff_put_array(batch, record->data, record->len);
+}
+
+void bluff_batch_add_reply(GByteArray *batch, const bluff_reply *reply)
+{
+    g_autoptr(GByteArray) record = g_byte_array_new();
+    bluff_reply_put(reply, record);
+    batch_add(batch, TABLE_REPLIES, record);
+}
+
+void bluff_batch_add_verdict(GByteArray *batch, const bluff_question *question, const char *judge,
+                             const bluff_reply *reply, const bluff_verdict *verdict)
+{
+    verdict_head head = {bluff_verdict_key(question, &reply->head),
+                         reply->head.key,
+                         verdict->true_mass,
+                         verdict->label,
+                         verdict->hedged,
+                         {0}};
+    g_autoptr(GByteArray) record = g_byte_array_new();
+    bluff_put(record, &head, sizeof head);
+    bluff_put_text(record, judge);
+    bluff_put_text(record, verdict->reason);
+    batch_add(batch, TABLE_VERDICTS, record);
+}
+
+static bool add_record(bluff_store *self, table_id table, bluff_reader record, bluff_error *err)
+{
+    index_entry entry;
+    journal_place place;
+    bool counts = false;
+    if (!store_classify(self, table, record, &entry, &counts, err) ||
+        (counts && !journal_append(&self->journal, table, record, &place, err)))
+        return false;
+    if (counts)
+        store_index(self, table, record, &entry, &place, true);
+    return true;
+}
+
+bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err)
+{
+    if (!keeper_check(self->keeper, false, err))
+        return false;
+    while (batch.left) {
+        uint8_t table;
+        bluff_take(&batch, &table, 1);
+        if (!add_record(self, table, bluff_take_array(&batch), err))
+            return false;
+    }
+    return journal_flush(&self->journal, err);
+}
+
+bool bluff_store_sync(bluff_store *self, bluff_error *err)
+{
+    return keeper_check(self->keeper, true, err);
+}
+
+static bluff_hash hash_manifest(const bluff_manifest *manifest)
+{
+    return bluff_hash_and_text(bluff_hash_text(manifest->sweep), manifest->questions);
+}
+
+bool store_load_plan(bluff_store *self, bluff_error *err)
+{
+    size_t count = self->rows[TABLE_MANIFESTS].entries->len;
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    if (count == 0 || !store_record(self, TABLE_MANIFESTS, count - 1, bytes, err))
+        return count == 0;
+    bluff_reader record = bluff_reader_of(bytes);
+    g_auto(bluff_manifest) manifest = {bluff_take_text(&record), NULL};
+    manifest.questions = bluff_take_text(&record);
+    self->manifest = hash_manifest(&manifest);
+    bluff_plan_free(self->plan);
+    self->plan = bluff_plan_from_manifest(&manifest, err);
+    return self->plan || bluff_fail_in(err, "%s", self->path);
+}
+
+const bluff_plan *bluff_store_plan(const bluff_store *self)
+{
+    return self->plan;
+}
+
+static char *describe_origin(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%TZ");
+    return g_strdup_printf("{\"bluff\":\"" BLUFF_VERSION "\",\"time\":\"%s\"}", time);
+}
+
+bool bluff_store_set_plan(bluff_store *self, const bluff_plan *plan, bluff_error *err)
+{
+    g_auto(bluff_manifest) manifest = bluff_plan_manifest(plan);
+    if (self->plan && bluff_hash_equal(hash_manifest(&manifest), self->manifest))
+        return true;
+    if (strlen(manifest.sweep) + strlen(manifest.questions) > MAX_MANIFEST_BYTES)
+        return bluff_refuse(err, "the sweep and its questions are over 2 GB; split the sweep");
+    g_autofree char *origin = describe_origin();
+    g_autoptr(GByteArray) record = g_byte_array_new();
+    bluff_put_text(record, manifest.sweep);
+    bluff_put_text(record, manifest.questions);
+    bluff_put_text(record, origin);
+    return add_record(self, TABLE_MANIFESTS, bluff_reader_of(record), err) &&
+           journal_flush(&self->journal, err) && store_load_plan(self, err);
+}

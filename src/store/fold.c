@@ -1,0 +1,130 @@
+/* Folding the journal into the results file: write a new file, sync it, rename it over the old.
+ * Selected rows go first, in the plan's order, so the file does not show how the work was split. */
+#include "bluff/file.h"
+#include "store.h"
+#include <errno.h>
+#include <stdio.h>
+
+typedef struct {
+    bluff_store *store;
+    file_writer *writer;
+    GByteArray *record;
+    uint32_t *new_rows[TABLE_VERDICTS + 1]; /* Each row's number in the new file + 1, or 0. */
+    uint32_t written[TABLE_VERDICTS + 1];
+    guint series; /* The index of the one being visited. */
+} fold;
+
+/* Copies a row unless that is done already, and turns `*row` into its new number. */
+static bool copy_row(fold *self, table_id table, uint32_t *row, bluff_error *err)
+{
+    if (*row == BLUFF_NO_ROW)
+        return true;
+    uint32_t *new_row = &self->new_rows[table][*row];
+    if (!*new_row) {
+        if (!store_record(self->store, table, *row, self->record, err))
+            return false;
+        file_writer_append(self->writer, table, bluff_reader_of(self->record));
+        *new_row = ++self->written[table];
+    }
+    *row = *new_row - 1;
+    return true;
+}
+
+static bool copy_conversation(const bluff_conversation *conversation, void *context,
+                              bluff_error *err)
+{
+    fold *self = context;
+    const bluff_plan *plan = self->store->plan;
+    const bluff_unit *unit = &conversation->unit;
+    const bluff_task *task = unit->series->task;
+    while (plan->series->pdata[self->series] != unit->series)
+        self->series++;
+    for (int i = 0; i < conversation->length; i++) {
+        const bluff_turn *turn = &conversation->turns[i];
+        turn_head head = {.threshold = bluff_task_arm(task, unit->arm)->threshold,
+                          .true_mass = turn->true_mass,
+                          .model = self->series / plan->tasks->len,
+                          .task = self->series % plan->tasks->len,
+                          .item = unit->question - bluff_task_question(task, 0),
+                          .sample = unit->sample,
+                          .turn = i,
+                          .reply_row = turn->reply_row,
+                          .verdict_row = turn->verdict_row,
+                          .label = turn->label,
+                          .hedged = turn->hedged};
+        if (!copy_row(self, TABLE_REPLIES, &head.reply_row, err) ||
+            !copy_row(self, TABLE_VERDICTS, &head.verdict_row, err))
+            return false;
+        file_writer_append(self->writer, TABLE_TURNS,
+                           (bluff_reader){(const uint8_t *)&head, sizeof head, false});
+    }
+    return true;
+}
+
+static bool copy_other_rows(fold *self, bluff_error *err)
+{
+    for (table_id table = 0; table <= TABLE_VERDICTS; table++)
+        for (uint32_t row = 0; row < self->store->rows[table].entries->len; row++)
+            if (!copy_row(self, table, &(uint32_t){row}, err))
+                return false;
+    return true;
+}
+
+static bool list_segments(fold *self, bluff_error *err)
+{
+    bluff_store *store = self->store;
+    for (size_t row = 0; store->file && row < file_reader_rows(store->file, TABLE_SEGMENTS);
+         row++) {
+        g_byte_array_set_size(self->record, 0);
+        if (!file_reader_record(store->file, TABLE_SEGMENTS, row, self->record, err))
+            return false;
+        file_writer_append(self->writer, TABLE_SEGMENTS, bluff_reader_of(self->record));
+    }
+    for (guint i = 0; i < store->journal.segments->len; i++) {
+        const segment *each = &g_array_index(store->journal.segments, segment, i);
+        g_byte_array_set_size(self->record, 0);
+        bluff_put_text(self->record, each->name);
+        if (!each->folded)
+            file_writer_append(self->writer, TABLE_SEGMENTS, bluff_reader_of(self->record));
+    }
+    return true;
+}
+
+static bool write_file(bluff_store *store, const char *path, bluff_error *err)
+{
+    g_autoptr(GByteArray) record = g_byte_array_new();
+    fold self = {store, file_writer_open(path), record, {0}, {0}, 0};
+    for (table_id table = 0; table <= TABLE_VERDICTS; table++)
+        self.new_rows[table] = g_new0(uint32_t, store->rows[table].entries->len);
+    bool copied = bluff_store_walk(store, copy_conversation, &self, err) &&
+                  copy_other_rows(&self, err) && list_segments(&self, err);
+    for (table_id table = 0; table <= TABLE_VERDICTS; table++)
+        g_free(self.new_rows[table]);
+    bluff_error later;
+    return file_writer_close(self.writer, copied ? err : &later) && copied;
+}
+
+static bool replace_file(bluff_store *self, bluff_error *err)
+{
+    /* In the journal's folder, a crash leaves nothing else behind. */
+    g_autofree char *draft = g_build_filename(self->journal.folder, "fold.h5", NULL);
+    g_autofree char *folder = g_path_get_dirname(self->path);
+    bool replaced = write_file(self, draft, err) && bluff_file_sync(draft, err) &&
+                    bluff_store_sync(self, err) &&
+                    (rename(draft, self->path) == 0 ||
+                     bluff_fail(err, "cannot replace %s: %s", self->path, g_strerror(errno)));
+    if (!replaced)
+        remove(draft);
+    return replaced && bluff_file_sync(folder, err);
+}
+
+bool bluff_store_fold(bluff_store *self, bluff_error *err)
+{
+    bool has_news = false;
+    for (table_id table = 0; table <= TABLE_VERDICTS; table++)
+        has_news = has_news || self->rows[table].places->len;
+    if (has_news && !replace_file(self, err))
+        return false;
+    journal_remove(&self->journal);
+    return true;
+}

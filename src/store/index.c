@@ -1,0 +1,53 @@
+#include "index.h"
+
+void index_init(row_index *self)
+{
+    enum { FIRST_SLOTS = 64 };
+    *self = (row_index){g_array_new(FALSE, FALSE, sizeof(index_entry)),
+                        g_array_new(FALSE, FALSE, sizeof(journal_place)),
+                        g_new0(uint32_t, FIRST_SLOTS), FIRST_SLOTS};
+}
+
+void index_clear(row_index *self)
+{
+    g_array_unref(self->entries);
+    g_array_unref(self->places);
+    g_free(self->slots);
+}
+
+static uint32_t *slot_for(const row_index *self, bluff_hash key)
+{
+    for (size_t probe = key.low;; probe++) {
+        uint32_t *slot = &self->slots[probe & (self->slot_count - 1)];
+        if (!*slot || bluff_hash_equal(index_at(self, *slot - 1)->key, key))
+            return slot;
+    }
+}
+
+uint32_t index_find(const row_index *self, bluff_hash key)
+{
+    uint32_t slot = *slot_for(self, key);
+    return slot ? slot - 1 : BLUFF_NO_ROW;
+}
+
+static void grow(row_index *self)
+{
+    g_autofree uint32_t *old = self->slots;
+    size_t old_count = self->slot_count;
+    self->slot_count *= 2;
+    self->slots = g_new0(uint32_t, self->slot_count);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i])
+            *slot_for(self, index_at(self, old[i] - 1)->key) = old[i];
+}
+
+void index_add(row_index *self, const index_entry *entry, const journal_place *place, bool counts)
+{
+    g_array_append_vals(self->entries, entry, 1);
+    if (place)
+        g_array_append_vals(self->places, place, 1);
+    if (self->entries->len > self->slot_count / 3 * 2)
+        grow(self);
+    if (counts)
+        *slot_for(self, entry->key) = self->entries->len;
+}

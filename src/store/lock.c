@@ -1,0 +1,137 @@
+#include "lock.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The ranks of a killed mpirun linger for a moment, hence the first wait. */
+enum { FLOCK_WAIT_MS = 3000, SILENCE_MS = 10 * HEARTBEAT_SECONDS * 1000, POLL_MS = 100 };
+
+struct results_lock {
+    char *path;
+    int fd;
+    char *owner; /* "HOST PID ", which starts the file. */
+    unsigned beats;
+};
+
+/* Opens the file anew, because NFS shows other hosts' writes only then. */
+static char *read_lock(const char *path)
+{
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+static bool refuse_held(const char *path, bluff_error *err)
+{
+    g_autofree char *text = read_lock(path);
+    g_auto(GStrv) words = g_strsplit(text, " ", 3);
+    bool named = g_strv_length(words) == 3;
+    return bluff_refuse(err,
+                        "%s: another job (host %s, process %s) is writing these results; wait for "
+                        "it, or name others. If your launcher started several separate copies of "
+                        "bluff, use mpirun, or srun --mpi=pmix",
+                        path, named ? words[0] : "unknown", named ? words[1] : "unknown");
+}
+
+/* Gives 0, EWOULDBLOCK, or why this file system has no flock. */
+static int wait_for_flock(int fd)
+{
+    for (int waited = 0; flock(fd, LOCK_EX | LOCK_NB) != 0; waited += POLL_MS) {
+        if (errno != EWOULDBLOCK || waited >= FLOCK_WAIT_MS)
+            return errno;
+        g_usleep(POLL_MS * 1000);
+    }
+    return 0;
+}
+
+static bool holder_is_dead(const char *path, bool have_flock)
+{
+    g_autofree char *first = read_lock(path);
+    g_autofree char *this_host = g_strconcat(g_get_host_name(), " ", NULL);
+    if (!*first || (have_flock && g_str_has_prefix(first, this_host)))
+        return true;
+    bluff_log("%s may belong to a job on another host; listening for it for %d s", path,
+              SILENCE_MS / 1000);
+    for (int waited = 0; waited < SILENCE_MS; waited += POLL_MS) {
+        g_usleep(POLL_MS * 1000);
+        g_autofree char *now = read_lock(path);
+        if (strcmp(first, now) != 0)
+            return !*now;
+    }
+    return true;
+}
+
+static bool still_named(int fd, const char *path)
+{
+    struct stat held, named;
+    return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+static int open_locked(const char *path, bluff_error *err)
+{
+    for (;;) {
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (fd < 0) {
+            bluff_error_set(err, BLUFF_BAD_INPUT, "cannot create %s: %s; put the results elsewhere",
+                            path, g_strerror(errno));
+            return -1;
+        }
+        int cause = wait_for_flock(fd);
+        bool available = cause != EWOULDBLOCK && holder_is_dead(path, cause == 0);
+        /* A holder that finished meanwhile has removed the file that we opened. */
+        if (available && still_named(fd, path))
+            return fd;
+        close(fd);
+        if (!available) {
+            refuse_held(path, err);
+            return -1;
+        }
+    }
+}
+
+static bool write_beat(results_lock *self, bluff_error *err)
+{
+    g_autofree char *text = g_strdup_printf("%s%u\n", self->owner, self->beats++);
+    ssize_t size = strlen(text);
+    bool written = pwrite(self->fd, text, size, 0) == size && ftruncate(self->fd, size) == 0 &&
+                   fdatasync(self->fd) == 0;
+    return written || bluff_fail(err, "cannot write %s: %s", self->path, g_strerror(errno));
+}
+
+results_lock *lock_acquire(const char *path, bluff_error *err)
+{
+    int fd = open_locked(path, err);
+    if (fd < 0)
+        return NULL;
+    results_lock *self = g_new(results_lock, 1);
+    *self = (results_lock){g_strdup(path), fd,
+                           g_strdup_printf("%s %d ", g_get_host_name(), getpid()), 0};
+    if (!write_beat(self, err))
+        g_clear_pointer(&self, lock_release);
+    return self;
+}
+
+static bool is_ours(const results_lock *self)
+{
+    g_autofree char *text = read_lock(self->path);
+    return g_str_has_prefix(text, self->owner);
+}
+
+bool lock_beat(results_lock *self, bluff_error *err)
+{
+    if (!is_ours(self))
+        return bluff_fail(err, "%s was removed, or taken over by another job; stopping",
+                          self->path);
+    return write_beat(self, err);
+}
+
+void lock_release(results_lock *self)
+{
+    if (is_ours(self))
+        unlink(self->path);
+    close(self->fd);
+    g_free(self->owner);
+    g_free(self->path);
+    g_free(self);
+}

@@ -1,0 +1,62 @@
+/* The results format. A record is a fixed-size head, then arrays. The journal holds records whole;
+ * the results file holds each field as a column. docs/results.md describes both. */
+#pragma once
+
+#include "bluff/request.h"
+
+enum { FORMAT_VERSION = 1 };
+
+/* The journal stores the first three, by these numbers. */
+typedef enum {
+    TABLE_MANIFESTS,
+    TABLE_REPLIES,
+    TABLE_VERDICTS,
+    TABLE_TURNS,
+    TABLE_SEGMENTS,
+    TABLE_COUNT
+} table_id;
+
+typedef enum {
+    TYPE_U8,
+    TYPE_U32,
+    TYPE_I32,
+    TYPE_U64,
+    TYPE_F32,
+    TYPE_F64,
+    TYPE_HASH, /* Two U64. */
+    TYPE_LABEL,
+    TYPE_FINISH,
+} column_type;
+
+typedef struct {
+    const char *name;
+    column_type type;
+    size_t offset; /* In the head. */
+} column_spec;
+
+enum { MAX_COLUMNS = 12 };
+
+/* Each list ends at the first entry with no name. */
+typedef struct {
+    const char *name;
+    size_t head_size;
+    size_t block_rows; /* How many rows to read at once. */
+    column_spec fixed[MAX_COLUMNS], arrays[MAX_COLUMNS];
+} table_spec;
+
+extern const table_spec tables[TABLE_COUNT];
+
+size_t type_size(column_type type);
+
+typedef struct {
+    bluff_hash key, reply;
+    double true_mass;
+    uint8_t label, hedged, unused[6];
+} verdict_head;
+
+/* The selection, written out for readers in other languages. */
+typedef struct {
+    double threshold, true_mass;
+    uint32_t model, task, item, sample, turn, reply_row, verdict_row;
+    uint8_t label, hedged;
+} turn_head;

@@ -1,0 +1,112 @@
+/* Reading results through the plan: each unit's turns are looked up by their keys. */
+#include "store.h"
+#include <math.h>
+
+static bluff_turn find_verdict(const bluff_store *self, const bluff_question *question,
+                               const bluff_reply_head *head, uint32_t reply_row)
+{
+    const row_index *verdicts = &self->rows[TABLE_VERDICTS];
+    bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, false, NAN};
+    if (!bluff_finish_has_reply(head->finish))
+        return turn;
+    turn.label = BLUFF_LABEL_UNJUDGED;
+    turn.verdict_row = index_find(verdicts, bluff_verdict_key(question, head));
+    if (turn.verdict_row != BLUFF_NO_ROW) {
+        const index_entry *verdict = index_at(verdicts, turn.verdict_row);
+        turn.label = verdict->code;
+        turn.hedged = verdict->hedged;
+        turn.true_mass = verdict->true_mass;
+    }
+    return turn;
+}
+
+void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
+{
+    const bluff_unit *unit = &conversation->unit;
+    const row_index *replies = &self->rows[TABLE_REPLIES];
+    bluff_reply_head head = {0};
+    conversation->length = 0;
+    for (int turn = 0; turn < unit->series->task->turns && bluff_finish_has_reply(head.finish);
+         turn++) {
+        head = bluff_unit_turn(unit, turn, turn ? &head : NULL);
+        uint32_t row = index_find(replies, head.key);
+        if (row == BLUFF_NO_ROW)
+            return;
+        head.text_hash = index_at(replies, row)->text_hash;
+        head.finish = index_at(replies, row)->code;
+        conversation->turns[conversation->length++] =
+            find_verdict(self, unit->question, &head, row);
+    }
+}
+
+bool bluff_conversation_is_settled(const bluff_conversation *conversation)
+{
+    for (int i = 0; i < conversation->length; i++) {
+        const bluff_turn *turn = &conversation->turns[i];
+        if (turn->verdict_row == BLUFF_NO_ROW)
+            return turn->finish == BLUFF_FINISH_FAILED;
+    }
+    return conversation->length == conversation->unit.series->task->turns;
+}
+
+bool bluff_store_has_series(const bluff_store *self, const bluff_series *series)
+{
+    for (guint arm = 0; arm < series->task->arms->len; arm++)
+        if (g_hash_table_contains(self->cells, GSIZE_TO_POINTER(series->cells[arm].low)))
+            return true;
+    return false;
+}
+
+static bool walk_series(const bluff_store *self, const bluff_series *series, bluff_visitor *visit,
+                        void *context, bluff_error *err)
+{
+    const bluff_task *task = series->task;
+    bluff_conversation found;
+    for (guint item = 0; item < task->questions->len; item++)
+        for (guint arm = 0; arm < task->arms->len; arm++)
+            for (int sample = 0; sample < task->samples; sample++) {
+                found.unit = (bluff_unit){series, bluff_task_question(task, item), arm, sample};
+                bluff_store_find(self, &found);
+                if (found.length && !visit(&found, context, err))
+                    return false;
+            }
+    return true;
+}
+
+bool bluff_store_walk(const bluff_store *self, bluff_visitor *visit, void *context,
+                      bluff_error *err)
+{
+    for (guint i = 0; i < self->plan->series->len; i++) {
+        const bluff_series *series = self->plan->series->pdata[i];
+        if (bluff_store_has_series(self, series) && !walk_series(self, series, visit, context, err))
+            return false;
+    }
+    return true;
+}
+
+bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    if (!store_record(self, TABLE_REPLIES, turn->reply_row, bytes, err))
+        return NULL;
+    bluff_reader record = bluff_reader_of(bytes);
+    bluff_reply *reply = bluff_reply_take(&record);
+    if (!reply)
+        bluff_error_set(err, BLUFF_FAILED,
+                        "%s: reply %u is damaged; restore the results from a copy", self->path,
+                        turn->reply_row);
+    return reply;
+}
+
+char *bluff_store_reason(bluff_store *self, const bluff_turn *turn, bluff_error *err)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    if (!store_record(self, TABLE_VERDICTS, turn->verdict_row, bytes, err))
+        return NULL;
+    bluff_reader record = bluff_reader_of(bytes);
+    verdict_head head;
+    bluff_take(&record, &head, sizeof head);
+    bluff_take_array(&record); /* The judge. */
+    g_autofree char *reason = bluff_take_text(&record);
+    return g_utf8_make_valid(reason, -1);
+}

@@ -1,0 +1,178 @@
+/* Opening results: the file's rows and the journal's, into one index. */
+#include "store.h"
+
+enum { HEADS_AT_ONCE = 1 << 16 };
+
+/* A reply beats a failure, and a permanent failure one that is worth retrying. */
+static int standing(bluff_finish finish)
+{
+    return bluff_finish_has_reply(finish) ? 2 : finish == BLUFF_FINISH_FAILED;
+}
+
+bool store_classify(const bluff_store *self, table_id table, bluff_reader record,
+                    index_entry *entry, bool *counts, bluff_error *err)
+{
+    bool valid = table == TABLE_MANIFESTS;
+    *entry = (index_entry){0};
+    if (table == TABLE_REPLIES) {
+        bluff_reply_head head;
+        bluff_take(&record, &head, sizeof head);
+        *entry = (index_entry){head.key, .text_hash = head.text_hash, .code = head.finish};
+        valid = head.finish < BLUFF_FINISH_COUNT;
+    } else if (table == TABLE_VERDICTS) {
+        verdict_head head;
+        bluff_take(&record, &head, sizeof head);
+        *entry = (index_entry){head.key, .true_mass = head.true_mass, .code = head.label,
+                               .hedged = head.hedged != 0};
+        valid = head.label < BLUFF_LABEL_COUNT;
+    }
+    if (!valid || record.broken)
+        return bluff_fail(err, "a stored record makes no sense; restore the results from a copy");
+    uint32_t rival = index_find(&self->rows[table], entry->key);
+    *counts = rival == BLUFF_NO_ROW || table == TABLE_MANIFESTS ||
+              (table == TABLE_REPLIES &&
+               standing(entry->code) > standing(index_at(&self->rows[table], rival)->code));
+    return true;
+}
+
+void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
+                 const journal_place *place, bool counts)
+{
+    index_add(&self->rows[table], entry, place, counts);
+    if (table != TABLE_REPLIES)
+        return;
+    bluff_reply_head head;
+    bluff_take(&record, &head, sizeof head);
+    g_hash_table_add(self->cells, GSIZE_TO_POINTER(head.cell.low));
+}
+
+static bool load_record(bluff_store *self, table_id table, bluff_reader record,
+                        const journal_place *place, bluff_error *err)
+{
+    index_entry entry;
+    bool counts = false;
+    if (!store_classify(self, table, record, &entry, &counts, err))
+        return false;
+    store_index(self, table, record, &entry, place, counts);
+    return true;
+}
+
+static bool load_journal_record(table_id table, bluff_reader record, journal_place place,
+                                void *store, bluff_error *err)
+{
+    return load_record(store, table, record, &place, err);
+}
+
+static bool load_table(bluff_store *self, table_id table, bluff_error *err)
+{
+    size_t rows = file_reader_rows(self->file, table), size = tables[table].head_size;
+    g_autofree uint8_t *heads = g_malloc0(MIN(rows, HEADS_AT_ONCE) * size + 1);
+    for (size_t first = 0; first < rows; first += HEADS_AT_ONCE) {
+        size_t count = MIN(HEADS_AT_ONCE, rows - first);
+        if (!file_reader_heads(self->file, table, first, count, heads, err))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (!load_record(self, table, (bluff_reader){heads + i * size, size, false}, NULL, err))
+                return bluff_fail_in(err, "%s", self->path);
+    }
+    return true;
+}
+
+static bool load_file(bluff_store *self, bluff_error *err)
+{
+    if (!g_file_test(self->path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!(self->file = file_reader_open(self->path, err)))
+        return false;
+    for (size_t row = 0; row < file_reader_rows(self->file, TABLE_SEGMENTS); row++) {
+        g_autoptr(GByteArray) bytes = g_byte_array_new();
+        if (!file_reader_record(self->file, TABLE_SEGMENTS, row, bytes, err))
+            return false;
+        bluff_reader record = bluff_reader_of(bytes);
+        g_autofree char *name = bluff_take_text(&record);
+        journal_mark_folded(&self->journal, name);
+    }
+    return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_REPLIES, err) &&
+           load_table(self, TABLE_VERDICTS, err);
+}
+
+static bluff_store *store_new(const char *path)
+{
+    bluff_store *self = g_new0(bluff_store, 1);
+    self->path = g_strdup(path);
+    self->cells = g_hash_table_new(NULL, NULL);
+    for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
+        index_init(&self->rows[table]);
+    return self;
+}
+
+/* The journal opens before the file. Should a fold come between, the new file lists the segments.
+ */
+static bool open_journal(bluff_store *self, bluff_error *err)
+{
+    g_autofree char *folder = g_strconcat(self->path, ".journal", NULL);
+    return journal_open(&self->journal, folder, err);
+}
+
+static bool load(bluff_store *self, bluff_error *err)
+{
+    return load_file(self, err) && journal_scan(&self->journal, load_journal_record, self, err) &&
+           store_load_plan(self, err);
+}
+
+bluff_store *bluff_store_read(const char *path, bluff_error *err)
+{
+    g_autoptr(bluff_store) self = store_new(path);
+    if (!open_journal(self, err) || !load(self, err))
+        return NULL;
+    if (self->plan)
+        return g_steal_pointer(&self);
+    bluff_error_set(err, BLUFF_BAD_INPUT,
+                    "%s: no results there; give the path that followed `bluff run -o`", path);
+    return NULL;
+}
+
+bluff_store *bluff_store_write(const char *path, bluff_error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!*path || g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        bluff_error_set(err, BLUFF_BAD_INPUT, "\"%s\" is a folder; name a file, as in results.h5",
+                        path);
+        return NULL;
+    }
+    g_mkdir_with_parents(folder, 0777); /* If this fails, taking the lock says why. */
+    g_autoptr(bluff_store) self = store_new(path);
+    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    if (!(self->lock = lock_acquire(lock_path, err)) || !open_journal(self, err))
+        return NULL;
+    self->keeper = keeper_start(self->lock, &self->journal);
+    return load(self, err) ? g_steal_pointer(&self) : NULL;
+}
+
+void bluff_store_close(bluff_store *self)
+{
+    if (!self)
+        return;
+    g_clear_pointer(&self->keeper, keeper_stop);
+    g_clear_pointer(&self->file, file_reader_close);
+    journal_close(&self->journal);
+    g_clear_pointer(&self->lock, lock_release);
+    for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
+        index_clear(&self->rows[table]);
+    g_hash_table_unref(self->cells);
+    bluff_plan_free(self->plan);
+    g_free(self->path);
+    g_free(self);
+}
+
+bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *out,
+                  bluff_error *err)
+{
+    const row_index *rows = &self->rows[table];
+    size_t in_file = rows->entries->len - rows->places->len;
+    g_byte_array_set_size(out, 0);
+    if (row < in_file)
+        return file_reader_record(self->file, table, row, out, err);
+    return journal_read(&self->journal, g_array_index(rows->places, journal_place, row - in_file),
+                        out, err);
+}

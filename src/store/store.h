@@ -1,0 +1,33 @@
+/* The store's insides, for the files of this folder. */
+#pragma once
+
+#include "index.h"
+#include "keeper.h"
+#include "results_file.h"
+
+struct bluff_store {
+    char *path;
+    file_reader *file; /* NULL before the first fold. */
+    journal journal;
+    row_index rows[TABLE_VERDICTS + 1];
+    GHashTable *cells; /* The low halves of the cells that have replies. */
+    bluff_plan *plan;
+    bluff_hash manifest; /* Of the plan. */
+    results_lock *lock;  /* These two are NULL for a reader. */
+    keeper *keeper;
+};
+
+/* Replaces the contents of `out` with a row of one of the journal's tables. */
+bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *out,
+                  bluff_error *err);
+
+/* Decides whether a record counts, from its head. Fails if it is not a record of the table. */
+bool store_classify(const bluff_store *self, table_id table, bluff_reader record,
+                    index_entry *entry, bool *counts, bluff_error *err);
+
+/* Adds a classified record to the index. */
+void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
+                 const journal_place *place, bool counts);
+
+/* Reads the plan of the latest manifest, if there is one. */
+bool store_load_plan(bluff_store *self, bluff_error *err);
