@@ -1,0 +1,67 @@
+/* Running a job on MPI ranks. Every rank has a worker thread, and a main thread that alone talks to
+ * MPI and sleeps while it waits. Rank 0's main thread also coordinates. One process without a
+ * launcher is a cluster of one rank. */
+#pragma once
+
+#include "bluff/bytes.h"
+#include "bluff/error.h"
+#include "bluff/schedule.h"
+
+enum { BLUFF_MAX_THREADS = 1024 };
+
+typedef struct {
+    int rank, size;
+    int threads;        /* This rank's share of its node's cores. */
+    int terminal_width; /* Of the terminal that shows stderr, through mpirun too; 0 for a log. */
+    struct cluster_link *link;
+    bool has_stuck_rank;
+} bluff_cluster;
+
+/* Starts MPI; collective. `threads` of 0 takes OMP_NUM_THREADS or else shares out the cores. */
+void bluff_cluster_join(bluff_cluster *self, int threads);
+
+/* Ends MPI; collective, with rank 0 last. If a rank is stuck, ends the whole job with `status`
+ * instead of returning, so record the outcome first. */
+void bluff_cluster_leave(bluff_cluster *self, bluff_status status);
+
+/* The worker thread's side. */
+
+typedef struct bluff_worker bluff_worker;
+
+/* Gets the job's brief, and returns once the worker is stopped. */
+typedef void bluff_work_fn(bluff_worker *worker, bluff_reader brief, const void *context);
+
+/* The next lease and its payload, which stays valid until the next call. False if there is none
+ * now or, with `wait`, if the worker is stopped. */
+bool bluff_worker_take(bluff_worker *self, bool wait, bluff_lease *lease, bluff_reader *payload);
+bool bluff_worker_stopped(const bluff_worker *self);
+
+/* Results for the coordinator gather here until the next report. */
+GByteArray *bluff_worker_results(bluff_worker *self);
+void bluff_worker_finish(bluff_worker *self, uint32_t stream, uint64_t unit);
+
+/* Sends the results and finished units, and says how many units it would like to hold in all. A
+ * rank that holds units and makes no report for long counts as stalled. */
+void bluff_worker_report(bluff_worker *self, uint64_t capacity);
+
+/* Says that a stream's resource cannot work. The rest of the job goes on. */
+void bluff_worker_give_up(bluff_worker *self, uint32_t stream, const char *why);
+
+/* The coordinator's side. */
+
+typedef struct {
+    bluff_schedule *schedule;
+    const char *brief; /* What every worker needs first. */
+    int stall_seconds;
+    /* Appends what a worker needs for a lease. */
+    bool (*pack)(void *context, const bluff_lease *lease, GByteArray *payload, bluff_error *err);
+    /* Takes a worker's results. Only then do their units count as done. */
+    bool (*receive)(void *context, bluff_reader results, bluff_error *err);
+    void *context;
+} bluff_job;
+
+/* Rank 0 passes the job and the others NULL. Returns when no work is left, or with BLUFF_STOPPED
+ * once SIGUSR1, SIGTERM or SIGINT has reached any rank. Only rank 0 learns of failures. If rank 0
+ * leaves without calling this, the others return too. */
+bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
+                       const void *work_context, bluff_error *err);

@@ -1,0 +1,120 @@
+/* A rank's main thread: starting and ending MPI, and carrying messages while a job runs. */
+#include "coordinator.h"
+#include "launcher.h"
+#include "worker.h"
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { FINALIZE_SECONDS = 30 };
+
+/* Signal handlers have no other way to reach the program. */
+static volatile sig_atomic_t stop_requested, exit_status;
+
+static void request_stop(int signal_number)
+{
+    (void)signal_number;
+    stop_requested = true;
+}
+
+static void exit_now(int signal_number)
+{
+    (void)signal_number;
+    _exit(exit_status);
+}
+
+static void handle(int signal_number, void (*handler)(int), int flags)
+{
+    sigaction(signal_number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
+}
+
+/* Without a launcher there is nobody to reach, so Open MPI need not start a daemon or probe for
+ * networks, which takes longer than a small job. */
+static void skip_networks_if_alone(void)
+{
+    if (g_getenv("PMIX_RANK") || g_getenv("PMI_RANK"))
+        return;
+    g_setenv("OMPI_MCA_ess_singleton_isolated", "1", FALSE);
+    g_setenv("OMPI_MCA_pml", "ob1", FALSE);
+    g_setenv("OMPI_MCA_btl", "self", FALSE);
+}
+
+void bluff_cluster_join(bluff_cluster *self, int threads)
+{
+    /* Slurm's warning signal would otherwise kill a job that is still starting. */
+    handle(SIGUSR1, request_stop, SA_RESTART);
+    skip_networks_if_alone();
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    pid_t launcher = launcher_find();
+    *self = (bluff_cluster){.threads = placement_settle(launcher),
+                            .terminal_width = launcher_terminal_width(launcher),
+                            .link = link_new()};
+    MPI_Comm_rank(MPI_COMM_WORLD, &self->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &self->size);
+    const char *from_environment = g_getenv("OMP_NUM_THREADS");
+    if (!threads && from_environment)
+        threads = MIN(g_ascii_strtoull(from_environment, NULL, 10), BLUFF_MAX_THREADS);
+    self->threads = threads ? threads : self->threads;
+}
+
+static void dispatch(cluster_link *link, bluff_worker *worker, coordinator *boss)
+{
+    for (message *next; (next = link_receive(link));) {
+        if (next->kind < MESSAGE_REPORT) {
+            worker_deliver(worker, next);
+            continue;
+        }
+        coordinator_handle(boss, next);
+        message_free(next);
+        /* A steady stream of reports must not keep the clock or our own worker waiting. */
+        coordinator_tick(boss);
+        link_send_outbox(link);
+    }
+}
+
+bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
+                       const void *work_context, bluff_error *err)
+{
+    handle(SIGTERM, request_stop, SA_RESTART);
+    handle(SIGINT, request_stop, SA_RESTART | SA_RESETHAND); /* A second Ctrl-C ends it at once. */
+    bluff_worker *worker = worker_start(self->link, work, work_context);
+    coordinator *boss = job ? coordinator_start(self, job, err) : NULL;
+    for (bool told = false; boss ? coordinator_tick(boss) : !worker_has_ended(worker);) {
+        if (stop_requested && !told && !bluff_worker_stopped(worker))
+            link_send(self->link, MESSAGE_SIGNAL, 0, NULL);
+        told = told || stop_requested;
+        link_wait(self->link);
+        dispatch(self->link, worker, boss);
+    }
+    bool ended = !boss || coordinator_finish(boss);
+    if (!self->has_stuck_rank)
+        worker_free(worker);
+    return ended;
+}
+
+void bluff_cluster_leave(bluff_cluster *self, bluff_status status)
+{
+    fflush(NULL);
+    if (self->has_stuck_rank) {
+        bluff_log("a rank does not answer, so the job is aborted; no result is lost");
+        MPI_Abort(MPI_COMM_WORLD, status);
+    }
+    for (int rank = 1; self->rank == 0 && rank < self->size; rank++)
+        link_send(self->link, MESSAGE_LEAVE, rank, NULL);
+    while (self->rank != 0 && !self->link->told_to_leave) {
+        link_wait(self->link);
+        message *last = link_receive(self->link);
+        g_clear_pointer(&last, message_free);
+    }
+    /* MPI_Finalize would wait for ever for a rank that froze at the last moment. */
+    exit_status = status;
+    handle(SIGALRM, exit_now, 0);
+    alarm(FINALIZE_SECONDS);
+    while (!link_all_sent(self->link))
+        link_wait(self->link);
+    MPI_Finalize();
+    alarm(0);
+    link_free(self->link);
+}

@@ -1,0 +1,14 @@
+/* What mpirun hides from its ranks: the cores that the job may use, and the user's terminal. */
+#pragma once
+
+#include <sys/types.h>
+
+/* The mpirun, or its daemon, among this process's ancestors; 0 without one. */
+pid_t launcher_find(void);
+
+/* The width of the terminal that shows this process's stderr, or 0. */
+int launcher_terminal_width(pid_t launcher);
+
+/* Collective. Gives this rank's share of its node's cores, having freed the rank from mpirun's
+ * default binding if that would leave cores idle. */
+int placement_settle(pid_t launcher);
