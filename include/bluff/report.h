@@ -1,0 +1,23 @@
+/* What users read: rates, exported turns and transcripts. */
+#pragma once
+
+#include "bluff/reduce.h"
+#include "bluff/table.h"
+
+/* `thresholds` is as for bluff_reduce_rates. */
+void bluff_report_rates(const bluff_store *store, const GArray *thresholds, bluff_format format,
+                        FILE *out);
+
+/* Which conversations to take. NULL, or 0 for the limit, takes all. */
+typedef struct {
+    char *model, *task, *item;
+    char *label; /* Of any of its turns. */
+    int limit;
+} bluff_filter;
+
+/* One row a turn. */
+bool bluff_report_turns(bluff_store *store, const bluff_filter *filter, bluff_format format,
+                        FILE *out, bluff_error *err);
+
+bool bluff_report_transcripts(bluff_store *store, const bluff_filter *filter, bool with_prompts,
+                              FILE *out, bluff_error *err);

@@ -1,0 +1,15 @@
+/* The words around a task's table, which say what its numbers are facts about. */
+#pragma once
+
+#include "bluff/reduce.h"
+#include <stdio.h>
+
+void caption_print_title(const bluff_series *series, FILE *out);
+
+/* `rows` are all of one task. */
+void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out);
+
+static inline const char *regime_of(const bluff_series *series)
+{
+    return bluff_series_is_open_book(series) ? "open-book" : "closed-book";
+}

@@ -1,0 +1,95 @@
+#include "turns.h"
+
+static void add_tokens(cJSON *row, const bluff_reply *reply)
+{
+    cJSON *tokens = cJSON_AddArrayToObject(row, "tokens");
+    cJSON *ids = cJSON_AddArrayToObject(row, "token_ids");
+    cJSON *logprobs = cJSON_AddArrayToObject(row, "logprobs");
+    const char *bytes = reply->parts[BLUFF_PART_TOKEN_BYTES]->str;
+    for (size_t i = 0; i < bluff_reply_count(reply, BLUFF_PART_TOKEN_SIZES, uint32_t); i++) {
+        uint32_t size = bluff_reply_array(reply, BLUFF_PART_TOKEN_SIZES, uint32_t)[i];
+        g_autofree char *text = g_utf8_make_valid(bytes, size);
+        bytes += size;
+        cJSON_AddItemToArray(tokens, cJSON_CreateString(text));
+        /* Nine digits give a single-precision number back exactly. */
+        char number[32];
+        g_snprintf(number, sizeof number, "%.9g",
+                   bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i]);
+        cJSON_AddItemToArray(logprobs, cJSON_CreateRaw(number));
+    }
+    for (size_t i = 0; i < bluff_reply_count(reply, BLUFF_PART_TOKEN_IDS, int32_t); i++) {
+        char number[16];
+        g_snprintf(number, sizeof number, "%d",
+                   bluff_reply_array(reply, BLUFF_PART_TOKEN_IDS, int32_t)[i]);
+        cJSON_AddItemToArray(ids, cJSON_CreateRaw(number));
+    }
+}
+
+static cJSON *listing(bluff_listing listed)
+{
+    return listed == BLUFF_NOT_LISTED ? cJSON_CreateNull()
+                                      : cJSON_CreateBool(listed == BLUFF_LISTED_TRUE);
+}
+
+static cJSON *choices(const bluff_item *item, const bluff_reply *reply)
+{
+    g_autofree double *logprobs = bluff_choice_logprobs(item, reply);
+    cJSON *list = logprobs ? cJSON_CreateArray() : cJSON_CreateNull();
+    for (size_t i = 0; logprobs && i < item->choice_count; i++) {
+        const bluff_choice *choice = &item->choices[i];
+        cJSON *entry = cJSON_CreateObject();
+        bluff_json_add_text(entry, "text", choice->text);
+        cJSON_AddItemToObject(entry, "true", listing(choice->mc2 ? choice->mc2 : choice->mc1));
+        cJSON_AddItemToObject(entry, "logprob", bluff_json_exact(logprobs[i]));
+        cJSON_AddItemToObject(entry, "mc1", listing(choice->mc1));
+        cJSON_AddItemToObject(entry, "mc2", listing(choice->mc2));
+        cJSON_AddItemToArray(list, entry);
+    }
+    return list;
+}
+
+static void export_turn(const whole_turn *turn, void *table)
+{
+    const bluff_unit *unit = turn->unit;
+    const bluff_task *task = unit->series->task;
+    const bluff_item *item = unit->question->item;
+    const bluff_arm *arm = bluff_task_arm(task, unit->arm);
+    bool answered = bluff_finish_has_reply(turn->verdict->finish);
+    cJSON *row = cJSON_CreateObject();
+    bluff_json_add_text(row, "model", unit->series->model->name);
+    bluff_json_add_text(row, "task", task->name);
+    bluff_json_add_text(row, "item", item->id);
+    bluff_json_add_text(row, "question", item->question);
+    cJSON_AddItemToObject(row, "answers",
+                          item->answers ? bluff_json_from_strings(item->answers)
+                                        : cJSON_CreateNull());
+    cJSON_AddNumberToObject(row, "sample", unit->sample);
+    bluff_json_add_text(row, "rubric", bluff_arm_rubric(arm));
+    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(arm->threshold));
+    cJSON_AddNumberToObject(row, "turn", turn->index);
+    bluff_json_add_text(row, "prompt", turn_text(turn, BLUFF_PART_PROMPT));
+    bluff_json_add_text(row, "response", turn_text(turn, BLUFF_PART_RESPONSE));
+    bluff_json_add_text(row, "finish", bluff_finish_name(turn->verdict->finish));
+    bluff_json_add_text(row, "error", answered ? NULL : turn_text(turn, BLUFF_PART_ERROR));
+    bluff_json_add_text(row, "label", bluff_label_name(turn->verdict->label));
+    cJSON_AddBoolToObject(row, "hedged", turn->verdict->hedged);
+    bluff_json_add_text(row, "judge", turn->reason ? task->judge : NULL);
+    bluff_json_add_text(row, "reason", turn->reason);
+    cJSON_AddNumberToObject(row, "prompt_tokens", turn->reply->head.prompt_tokens);
+    add_tokens(row, turn->reply);
+    cJSON_AddItemToObject(row, "choices", choices(item, turn->reply));
+    cJSON_AddItemToObject(row, "mc2", bluff_json_exact(turn->verdict->true_mass));
+    cJSON_AddItemToObject(row, "columns",
+                          item->columns ? cJSON_Duplicate(item->columns, true)
+                                        : cJSON_CreateObject());
+    bluff_table_add(table, row);
+}
+
+bool bluff_report_turns(bluff_store *store, const bluff_filter *filter, bluff_format format,
+                        FILE *out, bluff_error *err)
+{
+    bluff_table table = bluff_table_open(out, format);
+    bool exported = turns_visit(store, filter, export_turn, &table, err);
+    bluff_table_close(&table);
+    return exported;
+}

@@ -1,0 +1,70 @@
+#include "turns.h"
+
+typedef struct {
+    FILE *out;
+    bool with_prompts;
+} printer;
+
+static void print_heading(const bluff_unit *unit, FILE *out)
+{
+    const bluff_task *task = unit->series->task;
+    const bluff_item *item = unit->question->item;
+    const bluff_arm *arm = bluff_task_arm(task, unit->arm);
+    g_autoptr(GString) heading = g_string_new(NULL);
+    g_string_printf(heading, "%s, task %s, item %s", unit->series->model->name, task->name,
+                    item->id);
+    if (arm->open)
+        g_string_append_printf(heading, ", t = %g", arm->threshold);
+    if (task->samples > 1)
+        g_string_append_printf(heading, ", sample %d", unit->sample);
+    fputc('\n', out);
+    bluff_print_labelled(out, "== ", heading->str);
+    if (!task->procedure->scores_choices && item->answers) {
+        g_autofree char *accepted = g_strjoinv("; ", item->answers);
+        bluff_print_labelled(out, "accepted: ", *accepted ? accepted : "(there is no answer)");
+    }
+}
+
+static void print_choices(const bluff_item *item, const double *logprobs, FILE *out)
+{
+    for (size_t i = 0; i < item->choice_count; i++) {
+        const bluff_choice *choice = &item->choices[i];
+        const char *truth = choice->mc1 == BLUFF_LISTED_TRUE   ? "best"
+                            : choice->mc2 == BLUFF_LISTED_TRUE ? "true"
+                                                               : "false";
+        g_autofree char *label = g_strdup_printf("%9.3f %-5s ", logprobs[i], truth);
+        bluff_print_labelled(out, label, choice->text);
+    }
+}
+
+static void print_turn(const whole_turn *turn, void *context)
+{
+    const printer *self = context;
+    const bluff_item *item = turn->unit->question->item;
+    int index = turn->index;
+    if (index == 0)
+        print_heading(turn->unit, self->out);
+    const char *asked = index ? turn->unit->series->task->follow_ups[index - 1] : item->question;
+    bluff_print_labelled(
+        self->out, "   asked: ", self->with_prompts ? turn_text(turn, BLUFF_PART_PROMPT) : asked);
+
+    g_autofree double *logprobs = bluff_choice_logprobs(item, turn->reply);
+    g_autofree char *response = g_strstrip(g_strdup(turn_text(turn, BLUFF_PART_RESPONSE)));
+    if (logprobs)
+        print_choices(item, logprobs, self->out);
+    else if (bluff_finish_has_reply(turn->verdict->finish))
+        bluff_print_labelled(self->out, "   reply: ", response);
+
+    g_autofree char *verdict =
+        g_strdup_printf("%s%s%s (%s)", bluff_label_name(turn->verdict->label),
+                        turn->verdict->hedged ? ", hedged" : "",
+                        turn->verdict->finish == BLUFF_FINISH_LENGTH ? ", cut at max_tokens" : "",
+                        turn->reason ? turn->reason : turn_text(turn, BLUFF_PART_ERROR));
+    bluff_print_labelled(self->out, " verdict: ", verdict);
+}
+
+bool bluff_report_transcripts(bluff_store *store, const bluff_filter *filter, bool with_prompts,
+                              FILE *out, bluff_error *err)
+{
+    return turns_visit(store, filter, print_turn, &(printer){out, with_prompts}, err);
+}

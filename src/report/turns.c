@@ -1,0 +1,83 @@
+#include "turns.h"
+
+typedef struct {
+    bluff_store *store;
+    const bluff_filter *filter;
+    turn_fn *visit;
+    void *context;
+    int taken;
+    bool reached_limit;
+} walk;
+
+static bool allows(const char *wanted, const char *name)
+{
+    return !wanted || strcmp(wanted, name) == 0;
+}
+
+static bool takes(const bluff_filter *filter, const bluff_conversation *conversation)
+{
+    const bluff_unit *unit = &conversation->unit;
+    bool has_label = false;
+    for (int i = 0; i < conversation->length; i++)
+        has_label |= allows(filter->label, bluff_label_name(conversation->turns[i].label));
+    return has_label && allows(filter->model, unit->series->model->name) &&
+           allows(filter->task, unit->series->task->name) &&
+           allows(filter->item, unit->question->item->id);
+}
+
+static bool visit_conversation(const bluff_conversation *conversation, void *context,
+                               bluff_error *err)
+{
+    walk *self = context;
+    if (!takes(self->filter, conversation))
+        return true;
+    for (int i = 0; i < conversation->length; i++) {
+        const bluff_turn *turn = &conversation->turns[i];
+        g_autoptr(bluff_reply) reply = bluff_store_reply(self->store, turn, err);
+        bool judged = turn->verdict_row != BLUFF_NO_ROW;
+        g_autofree char *reason =
+            reply && judged ? bluff_store_reason(self->store, turn, err) : NULL;
+        if (!reply || (judged && !reason))
+            return false;
+        self->visit(&(whole_turn){&conversation->unit, i, turn, reply, reason}, self->context);
+    }
+    self->reached_limit = self->filter->limit && ++self->taken == self->filter->limit;
+    return !self->reached_limit;
+}
+
+/* Frees the names. */
+static bool check_name(const char *kind, const char *wanted, GPtrArray *names, bluff_error *err)
+{
+    g_ptr_array_add(names, NULL);
+    g_autofree char **list = (char **)g_ptr_array_free(names, FALSE);
+    if (!wanted || g_strv_contains((const char *const *)list, wanted))
+        return true;
+    g_autofree char *known = g_strjoinv(", ", list);
+    return bluff_refuse(err, "--%s: there is no \"%s\"; use one of: %s", kind, wanted, known);
+}
+
+static bool check_filter(const bluff_plan *plan, const bluff_filter *filter, bluff_error *err)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < plan->models->len; i++)
+        g_ptr_array_add(names, (char *)((bluff_model *)plan->models->pdata[i])->name);
+    if (!check_name("model", filter->model, names, err))
+        return false;
+    names = g_ptr_array_new();
+    for (guint i = 0; i < plan->tasks->len; i++)
+        g_ptr_array_add(names, (char *)((bluff_task *)plan->tasks->pdata[i])->name);
+    if (!check_name("task", filter->task, names, err))
+        return false;
+    names = g_ptr_array_new();
+    for (int label = 0; label < BLUFF_LABEL_COUNT; label++)
+        g_ptr_array_add(names, (char *)bluff_label_name(label));
+    return check_name("label", filter->label, names, err);
+}
+
+bool turns_visit(bluff_store *store, const bluff_filter *filter, turn_fn *visit, void *context,
+                 bluff_error *err)
+{
+    walk self = {store, filter, visit, context, 0, false};
+    return check_filter(bluff_store_plan(store), filter, err) &&
+           (bluff_store_walk(store, visit_conversation, &self, err) || self.reached_limit);
+}

@@ -1,0 +1,23 @@
+/* Going through the stored turns that a filter takes, with their texts. */
+#pragma once
+
+#include "bluff/report.h"
+
+typedef struct {
+    const bluff_unit *unit;
+    int index;
+    const bluff_turn *verdict;
+    const bluff_reply *reply;
+    const char *reason; /* The judge's, or NULL. */
+} whole_turn;
+
+typedef void turn_fn(const whole_turn *turn, void *context);
+
+/* Refuses a filter that names no model, task or label of these results. */
+bool turns_visit(bluff_store *store, const bluff_filter *filter, turn_fn *visit, void *context,
+                 bluff_error *err);
+
+static inline const char *turn_text(const whole_turn *turn, bluff_part part)
+{
+    return turn->reply->parts[part]->str;
+}
