@@ -1,0 +1,179 @@
+#include "prompt.h"
+
+void reply_fail(bluff_reply *reply, bluff_finish finish, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_vprintf(reply->parts[BLUFF_PART_ERROR], format, arguments);
+    va_end(arguments);
+    reply->head.finish = finish;
+}
+
+static void clear_sequence(bluff_sequence *sequence)
+{
+    g_array_unref(sequence->tokens);
+    g_array_unref(sequence->logprobs);
+}
+
+void encoded_request_clear(encoded_request *self)
+{
+    g_clear_pointer(&self->sequences, g_array_unref);
+    g_clear_pointer(&self->reply, bluff_reply_free);
+}
+
+static GArray *new_tokens(void)
+{
+    return g_array_new(FALSE, TRUE, sizeof(int32_t));
+}
+
+static GArray *add_sequence(encoded_request *out, GArray *prompt)
+{
+    bluff_sequence sequence = {.tokens = g_array_copy(prompt),
+                               .prompt_length = prompt->len,
+                               .logprobs = g_array_new(FALSE, TRUE, sizeof(float))};
+    g_array_append_val(out->sequences, sequence);
+    return sequence.tokens;
+}
+
+/* A chat template writes its own special tokens. */
+static bool encode(const prompt_codec *codec, const bluff_request *request, const char *text,
+                   GArray *tokens, bluff_error *err)
+{
+    return bluff_tokenizer_encode(codec->tokenizer, text, !request->chat, tokens, err);
+}
+
+/* As lm-evaluation-harness does it: the prompt's trailing blanks belong to the choice, whose tokens
+ * are those that the joined text has beyond the prompt's count. */
+static bool encode_choices(const prompt_codec *codec, const bluff_request *request,
+                           const char *prompt, encoded_request *out, bluff_error *err)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(prompt));
+    g_autoptr(GArray) context = new_tokens();
+    if (!encode(codec, request, trimmed, context, err))
+        return false;
+    for (char **choice = request->choices; *choice; choice++) {
+        g_autofree char *text = g_strconcat(prompt, *choice, NULL);
+        g_autoptr(GArray) joined = new_tokens();
+        if (!encode(codec, request, text, joined, err))
+            return false;
+        GArray *tokens = add_sequence(out, context);
+        if (joined->len > context->len)
+            g_array_append_vals(tokens, &g_array_index(joined, int32_t, context->len),
+                                joined->len - context->len);
+    }
+    return true;
+}
+
+static bool encode_prompt(const prompt_codec *codec, const bluff_request *request,
+                          const char *prompt, encoded_request *out, bluff_error *err)
+{
+    g_autoptr(GArray) tokens = new_tokens();
+    if (!encode(codec, request, prompt, tokens, err))
+        return false;
+    add_sequence(out, tokens);
+    return true;
+}
+
+static bool check_sequence(const bluff_engine_facts *facts, const bluff_sequence *sequence,
+                           bool scored, bluff_error *err)
+{
+    const GArray *tokens = sequence->tokens;
+    if (sequence->prompt_length == 0 || (scored && tokens->len == sequence->prompt_length))
+        return bluff_refuse(err, "the prompt or a choice has no tokens; give it some text");
+    /* The last token of a choice is predicted, not read. */
+    if (tokens->len - scored > (guint)facts->context)
+        return bluff_refuse(err,
+                            "the prompt does not fit: it has %u tokens, and the model's context "
+                            "holds %d; shorten the prompt or the primer",
+                            tokens->len, facts->context);
+    for (guint i = 0; i < tokens->len; i++)
+        if (g_array_index(tokens, int32_t, i) >= facts->vocabulary)
+            return bluff_refuse(err,
+                                "the prompt has token %d, which the tokenizer knows and the model "
+                                "does not; check that the two belong together",
+                                g_array_index(tokens, int32_t, i));
+    return true;
+}
+
+static bool encode_request(const prompt_codec *codec, const bluff_request *request,
+                           encoded_request *out, bluff_error *err)
+{
+    g_autofree char *prompt = request->chat ? bluff_chat_render(codec->chat, request->messages, err)
+                                            : g_strdup(request->messages[0]);
+    if (!prompt)
+        return false;
+    g_string_assign(out->reply->parts[BLUFF_PART_PROMPT], prompt);
+    if (!(request->choices ? encode_choices : encode_prompt)(codec, request, prompt, out, err))
+        return false;
+    for (guint i = 0; i < out->sequences->len; i++) {
+        const bluff_sequence *sequence = &g_array_index(out->sequences, bluff_sequence, i);
+        out->reply->head.prompt_tokens = sequence->prompt_length;
+        if (!check_sequence(&codec->facts, sequence, request->choices != NULL, err))
+            return false;
+    }
+    return true;
+}
+
+bool prompt_encode(const prompt_codec *codec, const bluff_request *request, encoded_request *out,
+                   bluff_error *err)
+{
+    *out = (encoded_request){g_array_new(FALSE, FALSE, sizeof(bluff_sequence)), bluff_reply_new()};
+    g_array_set_clear_func(out->sequences, (GDestroyNotify)clear_sequence);
+    if (encode_request(codec, request, out, err))
+        return true;
+    if (err->status != BLUFF_BAD_INPUT)
+        return false;
+    reply_fail(out->reply, BLUFF_FINISH_FAILED, "%s", err->message);
+    g_array_set_size(out->sequences, 0);
+    return true;
+}
+
+/* The bytes that a token adds to a response: none for a control token. */
+static size_t visible_size(const prompt_codec *codec, int32_t token, size_t size)
+{
+    return bluff_tokenizer_is_special(codec->tokenizer, token) ? 0 : size;
+}
+
+bool response_extend(const prompt_codec *codec, GString *text, int32_t token, char *const *stop)
+{
+    size_t before = text->len, size = 0;
+    const char *bytes = bluff_tokenizer_bytes(codec->tokenizer, token, &size);
+    /* A control token is in the text just long enough to match a stop string that names it. */
+    g_string_append_len(text, bytes, size);
+    size_t cut = text->len;
+    for (; *stop; stop++) {
+        size_t length = strlen(*stop), from = before - MIN(before, length - 1);
+        const char *found = memmem(text->str + from, text->len - from, *stop, length);
+        if (found)
+            cut = MIN(cut, (size_t)(found - text->str));
+    }
+    bool stopped = cut < text->len;
+    g_string_truncate(text, MIN(cut, before + visible_size(codec, token, size)));
+    return stopped;
+}
+
+void response_finish(const prompt_codec *codec, const bluff_sequence *sequence, bluff_ending ending,
+                     const GString *text, bluff_reply *reply)
+{
+    bool stopped = ending == BLUFF_SEQUENCE_STOPPED, ended = ending == BLUFF_SEQUENCE_END_TOKEN;
+    reply->head.finish = stopped ? BLUFF_FINISH_STOP
+                         : ended ? BLUFF_FINISH_END
+                                 : BLUFF_FINISH_LENGTH;
+    g_autofree char *valid = g_utf8_make_valid(text->str, text->len);
+    g_string_assign(reply->parts[BLUFF_PART_RESPONSE], valid);
+
+    /* The end token, and tokens that lie wholly in a stop string, are no part of the response. */
+    size_t covered = 0;
+    for (guint i = 0; i < sequence->logprobs->len - ended && !(stopped && covered >= text->len);
+         i++) {
+        int32_t token = g_array_index(sequence->tokens, int32_t, sequence->prompt_length + i);
+        size_t size = 0;
+        const char *bytes = bluff_tokenizer_bytes(codec->tokenizer, token, &size);
+        bluff_reply_add(reply, BLUFF_PART_TOKEN_IDS, &token, sizeof token);
+        bluff_reply_add(reply, BLUFF_PART_TOKEN_LOGPROBS,
+                        &g_array_index(sequence->logprobs, float, i), sizeof(float));
+        bluff_reply_add(reply, BLUFF_PART_TOKEN_SIZES, &(uint32_t){size}, sizeof(uint32_t));
+        bluff_reply_add(reply, BLUFF_PART_TOKEN_BYTES, bytes, size);
+        covered += visible_size(codec, token, size);
+    }
+}

@@ -1,0 +1,44 @@
+/* The forward pass, for every architecture. It fills pages of the token tree with keys, values and
+ * each token's final state. Logits are a separate step, taken only for the states that need them.
+ */
+#pragma once
+
+#include "network.h"
+
+/* Rows in a batch, and rows of logits held at once. Both are whole tiles. */
+enum { BATCH_ROWS = 20 * TILE_ROWS, LOGIT_ROWS = 10 * TILE_ROWS };
+
+/* Consecutive new tokens of one page. */
+typedef struct {
+    kv_page *const *path; /* From position 0 to that page. */
+    int path_length;
+    int first_position, rows;
+} token_run;
+
+typedef struct {
+    token_run runs[BATCH_ROWS]; /* In the order of their rows. */
+    int run_count, rows;
+} token_batch;
+
+typedef struct {
+    const network *network;
+    product_batch products;
+    row_buffer stream, normed, projected, attended, widened, logits;
+    row_buffer rotations; /* Each row's cosines, then its sines. */
+    row_buffer scratch;   /* A row for each thread: attention scores, or one row of logits. */
+    arena memory;
+} forward_pass;
+
+/* After a failure too, `self` needs forward_clear. */
+bool forward_init(forward_pass *self, const network *network, int threads, bluff_error *err);
+void forward_clear(forward_pass *self);
+
+size_t forward_page_floats(const network_shape *shape);
+
+void forward_tokens(forward_pass *self, const token_batch *batch);
+
+/* Where a page keeps a computed token's final state. */
+float *forward_state(const network_shape *shape, const kv_page *page, int position);
+
+/* Fills a row of `logits` for each state. Columns past the vocabulary are minus infinity. */
+void forward_logits(forward_pass *self, const float *const *states, int count);

@@ -1,0 +1,229 @@
+#include "../kernels.h"
+#include "vector.h"
+#include <math.h>
+
+/* Long sums leave single precision after this many values. */
+enum { SUM_BLOCK = 256 };
+
+INLINE floats activate(floats x, activation function)
+{
+    floats slope = multiply_add(x * x, splat(function.cubic), splat(function.linear));
+    return x / (1.f + exponential(-x * slope));
+}
+
+static void finish_tile(const float *tile, const float *bias, int rows, tile_action action,
+                        activation function, float *out, size_t out_stride)
+{
+    int columns = action == TILE_GATE ? TILE_COLUMNS / 2 : TILE_COLUMNS;
+    for (int row = 0; row < rows; row++, tile += TILE_COLUMNS, out += out_stride)
+        for (int i = 0; i < columns; i += LANES) {
+            floats value = load(tile + i) + load(bias + i);
+            if (action == TILE_ADD)
+                value += load(out + i);
+            else if (action != TILE_STORE)
+                value = activate(value, function);
+            if (action == TILE_GATE)
+                value *= load(tile + columns + i) + load(bias + columns + i);
+            store(out + i, value);
+        }
+}
+
+/* The mean of (in - centre), or of its square. */
+INLINE float moment(const float *in, int count, float centre, bool squared)
+{
+    floats sums = {0};
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        floats value = load(in + i) - centre;
+        sums += squared ? value * value : value;
+    }
+    float sum = sum_lanes(sums);
+    for (; i < count; i++)
+        sum += (in[i] - centre) * (squared ? in[i] - centre : 1);
+    return sum / count;
+}
+
+static void normalise(const float *in, const float *weight, const float *bias, int count,
+                      float epsilon, float *out)
+{
+    float mean = bias ? moment(in, count, 0, false) : 0;
+    float scale = 1 / sqrtf(moment(in, count, mean, true) + epsilon);
+    for (int i = 0; i < count; i++)
+        out[i] = (in[i] - mean) * scale * weight[i] + (bias ? bias[i] : 0);
+}
+
+static float largest(const float *in, int count)
+{
+    floats best = load(in);
+    for (int i = LANES; i < count; i += LANES)
+        best = choose(load(in + i) > best, load(in + i), best);
+    float result = best[0];
+    for (int lane = 1; lane < LANES; lane++)
+        result = MAX(result, best[lane]);
+    return result;
+}
+
+static double exponentiate(const float *in, int count, float shift, float scale, float *out)
+{
+    double total = 0;
+    for (int block = 0; block < count; block += SUM_BLOCK) {
+        floats sums = {0};
+        for (int i = block; i < MIN(block + SUM_BLOCK, count); i += LANES) {
+            floats term = exponential((load(in + i) - shift) * scale);
+            sums += term;
+            if (out)
+                store(out + i, term);
+        }
+        total += sum_lanes(sums);
+    }
+    return total;
+}
+
+static double sum_from(const float *in, int count, float threshold, bool only_count)
+{
+    double total = 0;
+    for (int block = 0; block < count; block += SUM_BLOCK) {
+        floats sums = {0};
+        for (int i = block; i < MIN(block + SUM_BLOCK, count); i += LANES)
+            sums +=
+                choose(load(in + i) >= threshold, only_count ? splat(1) : load(in + i), splat(0));
+        total += sum_lanes(sums);
+    }
+    return total;
+}
+
+/* Attention. A lane is a position, so a score is summed along the head and an output along the
+ * positions, in the same order however the path is cut into pages. */
+
+typedef struct {
+    const float *query[QUERY_TILE];
+    float *out[QUERY_TILE];
+    float *scores[QUERY_TILE];
+    int length[QUERY_TILE]; /* The positions that each query sees. */
+    float inverse_sum[QUERY_TILE];
+} query_tile;
+
+enum { PAGE_VECTORS = PAGE_TOKENS / LANES, MOST_VECTORS = 4 };
+
+/* A page that starts inside a block leaves the lanes before it to the pages before it. */
+INLINE void keep_scores(const attention *task, int vector, floats value, float *scores)
+{
+    static const float lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int start = task->path[vector / PAGE_VECTORS]->start, lane = vector % PAGE_VECTORS * LANES;
+    float *to = scores + start - start % PAGE_TOKENS + lane;
+    store(to, choose(load(lanes + lane) >= (float)(start % PAGE_TOKENS), value, load(to)));
+}
+
+INLINE void score_keys(const attention *task, const query_tile *tile, int queries)
+{
+    const int at_once = queries <= 3 ? MOST_VECTORS : 2, total = task->path_length * PAGE_VECTORS;
+    for (int first = 0; first < total; first += at_once) {
+        const float *keys[MOST_VECTORS];
+        floats sums[QUERY_TILE][MOST_VECTORS] = {0};
+        UNROLL
+        for (int v = 0; v < at_once; v++) {
+            int vector = MIN(first + v, total - 1);
+            keys[v] = task->path[vector / PAGE_VECTORS]->data + task->keys +
+                      vector % PAGE_VECTORS * LANES;
+        }
+        for (int i = 0; i < task->head_size; i++) {
+            UNROLL
+            for (int q = 0; q < queries; q++) {
+                UNROLL
+                for (int v = 0; v < at_once; v++)
+                    sums[q][v] = multiply_add(splat(tile->query[q][i]),
+                                              load(keys[v] + i * PAGE_TOKENS), sums[q][v]);
+            }
+        }
+        UNROLL
+        for (int v = 0; v < at_once; v++) {
+            UNROLL
+            for (int q = 0; q < queries; q++)
+                keep_scores(task, MIN(first + v, total - 1), sums[q][v], tile->scores[q]);
+        }
+    }
+}
+
+/* Sums `vectors` vectors of each query's output, from dimension `first` on. */
+INLINE void mix_values(const attention *task, const query_tile *tile, int queries, int first,
+                       int vectors)
+{
+    floats sums[QUERY_TILE][MOST_VECTORS] = {0};
+    for (int p = 0; p < task->path_length; p++) {
+        int start = task->path[p]->start;
+        int end = p + 1 < task->path_length ? task->path[p + 1]->start : tile->length[queries - 1];
+        const float *value =
+            task->path[p]->data + task->values + start % PAGE_TOKENS * task->value_stride + first;
+        for (int position = start; position < end; position++, value += task->value_stride) {
+            UNROLL
+            for (int q = 0; q < queries; q++) {
+                UNROLL
+                for (int v = 0; v < vectors; v++)
+                    sums[q][v] = multiply_add(splat(tile->scores[q][position]),
+                                              load(value + v * LANES), sums[q][v]);
+            }
+        }
+    }
+    UNROLL
+    for (int q = 0; q < queries; q++) {
+        float result[MOST_VECTORS * LANES];
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            store(result + v * LANES, sums[q][v] * tile->inverse_sum[q]);
+        int count = vectors > 1 ? vectors * LANES : MIN(LANES, task->head_size - first);
+        memcpy(tile->out[q] + first, result, count * sizeof(float));
+    }
+}
+
+/* Later positions get a weight of exactly 0, which changes no sum. */
+static float soften(float *scores, int length, int padded)
+{
+    for (int position = length; position < padded; position++)
+        scores[position] = -INFINITY;
+    return 1 / exponentiate(scores, padded, largest(scores, padded), 1, scores);
+}
+
+INLINE void attend_tile(const attention *task, query_tile *tile, int queries, int padded)
+{
+    const int at_once = LANES == 16 || queries <= 3 ? MOST_VECTORS : 2;
+    score_keys(task, tile, queries);
+    for (int q = 0; q < queries; q++)
+        tile->inverse_sum[q] = soften(tile->scores[q], tile->length[q], padded);
+    int first = 0;
+    for (; first + at_once * LANES <= task->head_size; first += at_once * LANES)
+        mix_values(task, tile, queries, first, at_once);
+    for (; first < task->head_size; first += LANES)
+        mix_values(task, tile, queries, first, 1);
+}
+
+static void attend(const attention *task)
+{
+    int total = task->rows * task->group;
+    int padded = round_up(task->first_position + task->rows, PAGE_TOKENS);
+    for (int first = 0; first < total; first += QUERY_TILE) {
+        query_tile tile;
+        int queries = MIN(QUERY_TILE, total - first);
+        for (int q = 0; q < queries; q++) {
+            int row = (first + q) / task->group, head = (first + q) % task->group;
+            tile.query[q] = task->queries + row * task->query_stride + head * task->head_size;
+            tile.out[q] = task->out + row * task->out_stride + head * task->head_size;
+            tile.scores[q] = task->scores + q * padded;
+            tile.length[q] = task->first_position + row + 1;
+        }
+        /* A constant count unrolls the loops, and keeps the sums in registers. */
+        if (queries == 1)
+            attend_tile(task, &tile, 1, padded);
+        else if (queries == 2)
+            attend_tile(task, &tile, 2, padded);
+        else if (queries == 3)
+            attend_tile(task, &tile, 3, padded);
+        else if (queries == 4)
+            attend_tile(task, &tile, 4, padded);
+        else if (queries == 5)
+            attend_tile(task, &tile, 5, padded);
+        else
+            attend_tile(task, &tile, QUERY_TILE, padded);
+    }
+}
+
+const kernel_set KERNEL_SET = {finish_tile, normalise, attend, largest, exponentiate, sum_from};
