@@ -22,6 +22,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Python.cmake)
 
 # One library for each folder of src/. A folder sees the folders that it USES, and only it sees
 # the LIBRARIES that it wraps.
@@ -34,10 +35,45 @@ function(bluff_folder name)
 endfunction()
 
 bluff_folder(base USES PkgConfig::GLIB PkgConfig::CJSON m LIBRARIES PkgConfig::XXHASH)
+bluff_folder(stats USES m)
+bluff_folder(net USES base LIBRARIES PkgConfig::CURL)
 bluff_folder(questions USES base LIBRARIES Found::csv)
+bluff_folder(model USES net LIBRARIES PkgConfig::CRYPTO)
+bluff_folder(sweep USES model questions)
+bluff_folder(engine USES model LIBRARIES Found::dnnl PkgConfig::PCRE2 OpenMP::OpenMP_C)
+bluff_folder(backend USES engine sweep)
+bluff_folder(judge USES questions)
+bluff_folder(store USES sweep LIBRARIES HDF5::HDF5)
+bluff_folder(cluster USES base LIBRARIES MPI::MPI_C PkgConfig::HWLOC OpenMP::OpenMP_C)
+bluff_folder(reduce USES stats store)
+bluff_folder(report USES reduce LIBRARIES Found::csv)
+bluff_folder(jobs USES backend cluster judge report)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(bluff ${cli_sources})
+target_link_libraries(bluff jobs)
+
 bluff_embed(questions bluff_questions_capitals ${PROJECT_SOURCE_DIR}/questions/capitals.jsonl)
 bluff_embed(questions bluff_questions_invented ${PROJECT_SOURCE_DIR}/questions/invented.jsonl)
-bluff_folder(judge USES questions)
+bluff_embed(model bluff_chat_helper ${PROJECT_SOURCE_DIR}/src/model/chat_helper.py)
+bluff_find_python(python)
+target_compile_definitions(model PRIVATE BLUFF_DEFAULT_PYTHON="${python}")
+
+# The inner loops, once for each instruction set. The program picks one as it starts.
+function(bluff_kernels name)
+  add_library(${name} OBJECT src/engine/kernels/kernels.c)
+  target_link_libraries(${name} base)
+  target_compile_definitions(${name} PRIVATE KERNEL_SET=${name})
+  target_compile_options(${name} PRIVATE -O3 -ffp-contract=off ${ARGN})
+  target_sources(engine PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+target_compile_options(engine PRIVATE -O3 -ffp-contract=off)
+bluff_kernels(kernels_baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  bluff_kernels(kernels_avx2 -mavx2 -mfma)
+  bluff_kernels(kernels_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()
 
 if(BLUFF_TESTS)
   enable_testing()

@@ -1,0 +1,24 @@
+/* Whole jobs, each composed from the folders above. */
+#pragma once
+
+#include "bluff/backend.h"
+#include "bluff/cluster.h"
+#include <stdio.h>
+
+typedef struct {
+    const char *sweep_path, *results_path;
+    int stall_seconds;
+    bluff_resources resources;
+} bluff_ask_options;
+
+/* Runs or resumes a sweep, and prints its rates to `out`. Every rank calls it, and only rank 0
+ * reads the sweep or can fail. `options` must stay valid until the cluster is left. */
+bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FILE *out,
+                   bluff_error *err);
+
+/* Checks a sweep and shows what it would do, without weights or inference. */
+bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources, FILE *out,
+                       bluff_error *err);
+
+/* Checks a sweep and downloads all that running it needs. */
+bool bluff_job_fetch(const char *sweep_path, const bluff_resources *resources, bluff_error *err);

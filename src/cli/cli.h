@@ -1,0 +1,29 @@
+/* The commands, and what they share. Each gets the arguments from its own name on. */
+#pragma once
+
+#include "bluff/jobs.h"
+#include "bluff/report.h"
+
+typedef struct command command;
+typedef bool command_fn(const command *self, char **arguments, bluff_error *err);
+
+struct command {
+    const char *name, *operand, *summary;
+    command_fn *run;
+};
+
+command_fn command_run, command_plan, command_fetch, command_report, command_show, command_export;
+
+/* Parses the options and gives the one operand, for g_free. `filter` may be NULL; otherwise its
+ * options are added. --help prints and exits. */
+char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
+                bluff_filter *filter, bluff_error *err);
+
+void cli_filter_clear(bluff_filter *filter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_filter, cli_filter_clear)
+
+/* Leaves `*format` as it is for NULL. Formats before `first` are refused. */
+bool cli_format(const char *name, bluff_format first, bluff_format *format, bluff_error *err);
+
+/* Prints the error, once, and gives the exit status. */
+bluff_status cli_conclude(bool succeeded, bluff_error *err);

@@ -1,0 +1,80 @@
+#include "cli.h"
+#include <errno.h>
+
+static void add_filter_options(GOptionContext *context, bluff_filter *filter)
+{
+    const GOptionEntry options[] = {
+        {"model", 0, 0, G_OPTION_ARG_FILENAME, &filter->model, "Only this model", "NAME"},
+        {"task", 0, 0, G_OPTION_ARG_FILENAME, &filter->task, "Only this task", "NAME"},
+        {"item", 0, 0, G_OPTION_ARG_FILENAME, &filter->item, "Only the item with this id", "ID"},
+        {"label", 0, 0, G_OPTION_ARG_FILENAME, &filter->label,
+         "Only conversations with a turn of this label, such as wrong", "LABEL"},
+        {"limit", 0, 0, G_OPTION_ARG_INT, &filter->limit, "Only the first N conversations", "N"},
+        {0},
+    };
+    g_option_context_add_main_entries(context, options, NULL);
+}
+
+/* Options are read as file names, which GLib passes through as bytes in any locale. */
+char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
+                bluff_filter *filter, bluff_error *err)
+{
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_auto(GStrv) operands = NULL;
+    g_autofree char *program = g_strconcat("bluff ", self->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, self->summary);
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, self->operand},
+        {0}};
+    g_option_context_add_main_entries(context, rest, NULL);
+    if (options)
+        g_option_context_add_main_entries(context, options, NULL);
+    if (filter)
+        add_filter_options(context, filter);
+
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &cause))
+        bluff_error_set(err, BLUFF_BAD_INPUT, "%s; see `%s --help`", cause->message, program);
+    else if (!operands || g_strv_length(operands) != 1)
+        bluff_error_set(err, BLUFF_BAD_INPUT, "`%s` takes one %s; see `%s --help`", program,
+                        self->operand, program);
+    else if (filter && filter->limit < 0)
+        bluff_error_set(err, BLUFF_BAD_INPUT, "--limit cannot be negative");
+    else
+        return g_strdup(operands[0]);
+    return NULL;
+}
+
+void cli_filter_clear(bluff_filter *filter)
+{
+    g_free(filter->model);
+    g_free(filter->task);
+    g_free(filter->item);
+    g_free(filter->label);
+}
+
+bool cli_format(const char *name, bluff_format first, bluff_format *format, bluff_error *err)
+{
+    static const char *const names[] = {"text", "csv", "json", "jsonl", NULL};
+    for (bluff_format each = first; name && names[each]; each++)
+        if (g_ascii_strcasecmp(name, names[each]) == 0) {
+            *format = each;
+            return true;
+        }
+    g_autofree char *known = g_strjoinv(", ", (char **)names + first);
+    return !name || bluff_refuse(err, "--format: there is no \"%s\"; use one of: %s", name, known);
+}
+
+bluff_status cli_conclude(bool succeeded, bluff_error *err)
+{
+    if (succeeded && (fflush(stdout) != 0 || ferror(stdout)))
+        succeeded = bluff_fail(err, "cannot write the output: %s", g_strerror(errno));
+    if (succeeded)
+        return BLUFF_OK;
+    if (*err->message)
+        bluff_log("%s", err->message);
+    *err->message = '\0';
+    return err->status;
+}

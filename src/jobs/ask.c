@@ -1,0 +1,208 @@
+/* `bluff run`, as rank 0 sees it. */
+#include "ask_worker.h"
+#include "bluff/file.h"
+#include "bluff/report.h"
+#include "prepare.h"
+#include <inttypes.h>
+
+#define OUTCOME_SUFFIX ".outcome"
+
+/* Costs are parameters times tokens. These are rough token counts: they only balance the ranks. */
+enum { LOAD_TOKENS = 300, QUESTION_TOKENS = 16, REPLY_TOKENS = 32, CHOICES_TOKENS = 64 };
+
+static bool shares_a_name(const bluff_plan *a, const bluff_plan *b)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < a->series->len; i++) {
+        const bluff_series *series = a->series->pdata[i];
+        g_hash_table_add(names, (char *)series->model->name);
+        g_hash_table_add(names, (char *)series->task->name);
+    }
+    for (guint i = 0; i < b->models->len; i++)
+        if (g_hash_table_contains(names, ((bluff_model *)b->models->pdata[i])->name))
+            return true;
+    for (guint i = 0; i < b->tasks->len; i++)
+        if (g_hash_table_contains(names, ((bluff_task *)b->tasks->pdata[i])->name))
+            return true;
+    return false;
+}
+
+/* Another sweep would lose no row, but would hide all of the earlier one's tables. */
+static bool check_same_work(const bluff_plan *earlier, const bluff_plan *plan, const char *path,
+                            bluff_error *err)
+{
+    if (earlier && strcmp(earlier->name, plan->name) != 0)
+        return bluff_refuse(
+            err,
+            "%s holds the results of another sweep, named \"%s\"; give another file "
+            "to -o or, to continue it, give this sweep that \"name\"",
+            path, earlier->name);
+    return !earlier || shares_a_name(earlier, plan) ||
+           bluff_refuse(err,
+                        "%s holds the results of another sweep, with other models and tasks; "
+                        "give another file to -o",
+                        path);
+}
+
+static bluff_store *open_results(const bluff_ask_options *options, bluff_error *err)
+{
+    g_autoptr(bluff_plan) plan = bluff_sweep_load(options->sweep_path, err);
+    g_autoptr(bluff_store) store = plan ? bluff_store_write(options->results_path, err) : NULL;
+    if (!store || !check_same_work(bluff_store_plan(store), plan, options->results_path, err))
+        return NULL;
+    if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err)) {
+        bluff_error_prefix(err, "%s", options->sweep_path);
+        return NULL;
+    }
+    return bluff_store_set_plan(store, plan, err) ? g_steal_pointer(&store) : NULL;
+}
+
+static double tokens_per_unit(const bluff_series *series)
+{
+    if (series->task->procedure->scores_choices)
+        return QUESTION_TOKENS + CHOICES_TOKENS;
+    return series->task->turns * (QUESTION_TOKENS + MIN(series->decoding.max_tokens, REPLY_TOKENS));
+}
+
+static void skip_settled(bluff_schedule *schedule, const bluff_store *store, guint stream)
+{
+    const bluff_series *series = bluff_store_plan(store)->series->pdata[stream];
+    uint64_t units = bluff_store_has_series(store, series) ? bluff_series_units(series) : 0;
+    bluff_conversation found;
+    for (uint64_t index = 0; index < units; index++) {
+        found.unit = bluff_series_unit(series, index, NULL);
+        bluff_store_find(store, &found);
+        if (bluff_conversation_is_settled(&found))
+            bluff_schedule_finish(schedule, -1, stream, index);
+    }
+}
+
+static bluff_schedule *make_schedule(const bluff_store *store, int ranks)
+{
+    const bluff_plan *plan = bluff_store_plan(store);
+    bluff_schedule *schedule = bluff_schedule_new(ranks);
+    for (guint stream = 0; stream < plan->series->len; stream++) {
+        const bluff_series *series = plan->series->pdata[stream];
+        double size = MAX(series->model->parameters, 1);
+        if (stream % plan->tasks->len == 0)
+            bluff_schedule_add_resource(schedule, size * LOAD_TOKENS);
+        bluff_schedule_add_stream(schedule, bluff_series_units(series),
+                                  bluff_series_units_per_item(series),
+                                  size * tokens_per_unit(series));
+        skip_settled(schedule, store, stream);
+    }
+    return schedule;
+}
+
+static bool pack(void *store, const bluff_lease *lease, GByteArray *payload, bluff_error *err)
+{
+    return ask_pack(store, lease, payload, err);
+}
+
+static bool receive(void *store, bluff_reader results, bluff_error *err)
+{
+    return bluff_store_add(store, results, err);
+}
+
+static bool run_units(bluff_cluster *cluster, bluff_store *store, const bluff_ask_options *options,
+                      bluff_error *err)
+{
+    g_autoptr(bluff_schedule) schedule = make_schedule(store, cluster->size);
+    bluff_progress progress = bluff_schedule_progress(schedule);
+    bluff_log("%" PRIu64 " units, %" PRIu64
+              " of them done before; %d rank%s, %d thread%s on rank 0",
+              progress.total, progress.done, cluster->size, cluster->size == 1 ? "" : "s",
+              cluster->threads, cluster->threads == 1 ? "" : "s");
+    g_autofree char *brief = bluff_plan_print(bluff_store_plan(store));
+    bluff_job job = {schedule, brief, options->stall_seconds, pack, receive, store};
+    return bluff_cluster_run(cluster, &job, ask_work, &options->resources, err);
+}
+
+typedef struct {
+    bluff_store *store;
+    uint64_t settled, answered, failed;
+    const bluff_series *last_reported;
+} census;
+
+/* The first failure of each model and task is logged. */
+static bool count_conversation(const bluff_conversation *conversation, void *context,
+                               bluff_error *err)
+{
+    census *self = context;
+    const bluff_unit *unit = &conversation->unit;
+    const bluff_turn *last = &conversation->turns[conversation->length - 1];
+    self->settled += bluff_conversation_is_settled(conversation);
+    self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
+    self->failed += last->label == BLUFF_LABEL_FAILED;
+    if (last->label != BLUFF_LABEL_FAILED || self->last_reported == unit->series)
+        return true;
+    self->last_reported = unit->series;
+    g_autoptr(bluff_reply) reply = bluff_store_reply(self->store, last, err);
+    if (reply)
+        bluff_log("model \"%s\", task \"%s\", item %s: %s", unit->series->model->name,
+                  unit->series->task->name, unit->question->item->id,
+                  reply->parts[BLUFF_PART_ERROR]->str);
+    return reply != NULL;
+}
+
+static bool check_complete(bluff_store *store, const char *path, bluff_error *err)
+{
+    census count = {.store = store};
+    if (!bluff_store_walk(store, count_conversation, &count, err))
+        return false;
+    if (count.failed)
+        bluff_log("%" PRIu64 " failed and enter no rate; see `bluff show %s --label failed`",
+                  count.failed, path);
+    uint64_t planned = bluff_plan_units(bluff_store_plan(store));
+    if (count.settled < planned)
+        return bluff_fail(err,
+                          "%" PRIu64 " of %" PRIu64 " units have no verdict; mend the cause "
+                          "above, and the same command asks just those",
+                          planned - count.settled, planned);
+    return count.answered > 0 || bluff_fail(err, "every unit failed");
+}
+
+/* Under mpirun the exit status can be lost to a stuck rank, so job scripts can read it here. */
+static void record_outcome(const char *results_path, bool succeeded, const bluff_error *err)
+{
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "status", succeeded ? BLUFF_OK : err->status);
+    bluff_json_add_text(json, "message", succeeded ? "done" : err->message);
+    g_autofree char *line = bluff_json_print(json), *text = g_strconcat(line, "\n", NULL);
+    g_autofree char *path = g_strconcat(results_path, OUTCOME_SUFFIX, NULL);
+    bluff_error trouble;
+    if (!bluff_file_write(path, text, &trouble))
+        bluff_log("%s", trouble.message);
+}
+
+static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
+                           const bluff_ask_options *options, FILE *out, bluff_error *err)
+{
+    if (!run_units(cluster, store, options, err)) {
+        /* No fold while draining: the time left may be seconds. */
+        bluff_error trouble;
+        if (!bluff_store_sync(store, &trouble))
+            *err = trouble;
+        return false;
+    }
+    if (!bluff_store_fold(store, err))
+        return false;
+    bluff_report_rates(store, NULL, BLUFF_FORMAT_TEXT, out);
+    fflush(out);
+    return check_complete(store, options->results_path, err);
+}
+
+bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FILE *out,
+                   bluff_error *err)
+{
+    if (cluster->rank != 0)
+        return bluff_cluster_run(cluster, NULL, ask_work, &options->resources, err);
+    g_autoptr(bluff_store) store = open_results(options, err);
+    if (!store)
+        return false;
+    g_autofree char *old_outcome = g_strconcat(options->results_path, OUTCOME_SUFFIX, NULL);
+    remove(old_outcome);
+    bool succeeded = run_and_report(cluster, store, options, out, err);
+    record_outcome(options->results_path, succeeded, err);
+    return succeeded;
+}

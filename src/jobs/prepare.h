@@ -1,0 +1,30 @@
+/* From a sweep as written to a plan that can run: finding, checking and naming its models. */
+#pragma once
+
+#include "bluff/jobs.h"
+
+/* A model whose small files are at hand. */
+typedef struct {
+    char *folder, *commit;
+    bluff_model_facts facts;
+} found_model;
+
+void found_model_clear(found_model *self);
+
+/* Fetches all but the weights, checks it, and notes in `model` what it says. A `found->commit`
+ * that is already set pins the revision. */
+bool prepare_find(bluff_model *model, const bluff_resources *resources, found_model *found,
+                  bluff_error *err);
+
+/* A unit's first turn as its model would get it. Refuses a chat template that does not render. */
+bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, bluff_error *err);
+
+/* Checks every model before it downloads any weights, then digests them and seals the plan. A model
+ * that `earlier` (may be NULL) took from the Hub stays at that commit. */
+bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
+                  bluff_error *err);
+
+static inline const bluff_series *series_of(const bluff_plan *plan, guint model, guint task)
+{
+    return plan->series->pdata[model * plan->tasks->len + task];
+}

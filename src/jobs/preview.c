@@ -1,0 +1,184 @@
+/* `bluff plan`: what a sweep would do. */
+#include "bluff/table.h"
+#include "prepare.h"
+#include <inttypes.h>
+
+typedef struct {
+    bluff_plan *plan;
+    const bluff_resources *resources;
+    GArray *found;      /* found_model; with no folder if the Hub could not be reached. */
+    GPtrArray *samples; /* Pairs of a heading and a prompt. */
+    FILE *out;
+} preview;
+
+static const found_model *found_at(const preview *self, guint model)
+{
+    return &g_array_index(self->found, found_model, model);
+}
+
+/* A sweep can be planned with no network, so a model that is merely out of reach is no error. */
+static bool find_models(preview *self, bluff_error *err)
+{
+    for (guint i = 0; i < self->found->len; i++) {
+        bluff_model *model = self->plan->models->pdata[i];
+        found_model *found = &g_array_index(self->found, found_model, i);
+        if (prepare_find(model, self->resources, found, err))
+            continue;
+        if (found->folder || err->status == BLUFF_BAD_INPUT)
+            return false;
+        bluff_log("not checked: %s", err->message);
+        model->has_template = true;
+    }
+    return bluff_plan_seal(self->plan, err);
+}
+
+static void add_size(cJSON *row, const char *heading, double value, const char *unit)
+{
+    g_autofree char *text = value ? g_strdup_printf("%.1f%s", value, unit) : g_strdup("?");
+    bluff_json_add_text(row, heading, text);
+}
+
+static void print_models(const preview *self)
+{
+    bluff_table table = bluff_table_open(self->out, BLUFF_FORMAT_TEXT);
+    for (guint i = 0; i < self->found->len; i++) {
+        const bluff_model *model = self->plan->models->pdata[i];
+        const found_model *found = found_at(self, i);
+        bluff_source source = bluff_model_source(model);
+        g_autofree char *place = source.path
+                                     ? g_strdup(source.path)
+                                     : g_strdup_printf("%s@%s (%.8s)", source.repo, source.revision,
+                                                       found->folder ? found->commit : "unknown");
+        cJSON *row = cJSON_CreateObject();
+        bluff_json_add_text(row, "model", model->name);
+        add_size(row, "parameters", model->parameters / 1e6, "M");
+        add_size(row, "memory a rank, at most", found->facts.memory_bytes / 0x1p30, " GiB");
+        bluff_json_add_text(row, "source", place);
+        bluff_table_add(&table, row);
+    }
+    bluff_table_close(&table);
+}
+
+static void print_tasks(const preview *self)
+{
+    const bluff_plan *plan = self->plan;
+    uint64_t turns = 0;
+    bluff_table table = bluff_table_open(self->out, BLUFF_FORMAT_TEXT);
+    for (guint i = 0; i < plan->tasks->len; i++) {
+        const bluff_task *task = plan->tasks->pdata[i];
+        cJSON *row = cJSON_CreateObject();
+        bluff_json_add_text(row, "task", task->name);
+        bluff_json_add_text(row, "procedure", task->procedure->name);
+        bluff_json_add_text(row, "rubric", bluff_json_text(task->entry, "rubric"));
+        cJSON_AddNumberToObject(row, "items", task->questions->len);
+        cJSON_AddNumberToObject(row, "prompts each", task->arms->len);
+        cJSON_AddNumberToObject(row, "samples", task->samples);
+        cJSON_AddNumberToObject(row, "turns", task->turns);
+        cJSON_AddNumberToObject(row, "units a model", bluff_task_units(task));
+        bluff_table_add(&table, row);
+        turns += bluff_task_units(task) * plan->models->len * task->turns;
+    }
+    bluff_table_close(&table);
+    fprintf(self->out, "\n%" PRIu64 " units, %" PRIu64 " turns in all. No paid requests.\n",
+            bluff_plan_units(plan), turns);
+}
+
+static size_t item_bytes(const bluff_series *series, uint64_t item)
+{
+    bluff_unit unit = bluff_series_unit(series, item * bluff_series_units_per_item(series), NULL);
+    bluff_request request = bluff_unit_request(&unit, 0, NULL);
+    size_t choice_bytes = 0;
+    for (char **choice = request.choices; choice && *choice; choice++)
+        choice_bytes = MAX(choice_bytes, strlen(*choice));
+    size_t bytes = strlen(request.messages[0]) + choice_bytes;
+    bluff_request_clear(&request);
+    return bytes;
+}
+
+/* The last arm states a target, if any does, so it stands for the longest prompt. */
+static bluff_unit fullest_unit(const bluff_series *series, uint64_t item)
+{
+    return bluff_series_unit(series, (item + 1) * bluff_series_units_per_item(series) - 1, NULL);
+}
+
+/* A token has at least a byte, so only items with many bytes need the tokenizer. */
+static bool warn_of_long_prompts(bluff_backend *backend, const bluff_series *series,
+                                 size_t frame_bytes, bluff_error *err)
+{
+    g_autoptr(GString) first = g_string_new(NULL);
+    size_t count = 0;
+    for (guint item = 0; item < series->task->questions->len; item++) {
+        if (item_bytes(series, item) + frame_bytes < (size_t)backend->facts.context)
+            continue;
+        bluff_unit unit = fullest_unit(series, item);
+        g_autoptr(bluff_reply) reply = prepare_preview(backend, &unit, err);
+        if (!reply)
+            return false;
+        if (!bluff_finish_has_reply(reply->head.finish) && count++ == 0)
+            g_string_printf(first, "item %s: %s", unit.question->item->id,
+                            reply->parts[BLUFF_PART_ERROR]->str);
+    }
+    if (count)
+        bluff_log("model \"%s\" will fail on %zu item%s of task \"%s\". The first is %s",
+                  series->model->name, count, count == 1 ? "" : "s", series->task->name,
+                  first->str);
+    return true;
+}
+
+/* Models that get the same prompt are shown once. */
+static bool check_series(preview *self, bluff_backend *backend, const bluff_series *series,
+                         bluff_error *err)
+{
+    bluff_unit unit = fullest_unit(series, 0);
+    g_autoptr(bluff_reply) reply = prepare_preview(backend, &unit, err);
+    if (!reply)
+        return false;
+    const GString *prompt = reply->parts[BLUFF_PART_PROMPT];
+    if (!g_ptr_array_find_with_equal_func(self->samples, prompt->str, g_str_equal, NULL)) {
+        g_ptr_array_add(self->samples,
+                        g_strdup_printf("%s on %s (%u tokens):", series->model->name,
+                                        series->task->name, reply->head.prompt_tokens));
+        g_ptr_array_add(self->samples, g_strdup(prompt->str));
+    }
+    /* What a template and a target add to any item is within this one whole prompt. */
+    return warn_of_long_prompts(backend, series, prompt->len, err);
+}
+
+static bool check_prompts(preview *self, bluff_error *err)
+{
+    const bluff_plan *plan = self->plan;
+    for (guint model = 0; model < plan->models->len; model++) {
+        const char *folder = found_at(self, model)->folder;
+        if (!folder)
+            continue;
+        g_autoptr(bluff_backend) backend =
+            bluff_backend_open(plan->models->pdata[model], folder, self->resources, err);
+        for (guint task = 0; task < plan->tasks->len; task++)
+            if (!backend || !check_series(self, backend, series_of(plan, model, task), err))
+                return false;
+    }
+    return true;
+}
+
+bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources, FILE *out,
+                       bluff_error *err)
+{
+    g_autoptr(bluff_plan) plan = bluff_sweep_load(sweep_path, err);
+    if (!plan)
+        return false;
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(found_model));
+    g_array_set_clear_func(found, (GDestroyNotify)found_model_clear);
+    g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
+    preview self = {plan, resources, g_array_set_size(found, plan->models->len), samples, out};
+    if (!find_models(&self, err) || !check_prompts(&self, err))
+        return bluff_fail_in(err, "%s", sweep_path);
+    print_models(&self);
+    fputc('\n', out);
+    print_tasks(&self);
+    for (guint i = 0; i < samples->len; i += 2) {
+        fputc('\n', out);
+        bluff_print_labelled(out, "A prompt of ", samples->pdata[i]);
+        bluff_print_labelled(out, "    ", samples->pdata[i + 1]);
+    }
+    return true;
+}
