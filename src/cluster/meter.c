@@ -49,7 +49,10 @@ void meter_update(meter *self, bluff_progress progress)
     g_autoptr(GString) text = describe(self, progress);
     /* By cost, not by count: the units of a large model take longer. */
     double cost_done = self->at_start.cost_left - progress.cost_left;
-    if (progress.done > self->at_start.done) {
+    /* The first units of a batch come late and alone, and would give a wild estimate. */
+    bool has_basis =
+        cost_done > progress.cost_left / 20 || seconds_since(self->start) > LINE_SECONDS;
+    if (progress.done > self->at_start.done && has_basis) {
         append_duration(g_string_append(text, ", "),
                         seconds_since(self->start) * progress.cost_left / cost_done);
         g_string_append(text, " left");

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <omp.h>
 
-/* Beyond this many sequences a batch gains no speed, and only holds more memory. */
-enum { MAX_ACTIVE = LOGIT_ROWS };
+/* Each generating sequence adds one row to a batch. */
+enum { MAX_ACTIVE = BATCH_ROWS };
 
 typedef struct {
     bluff_sequence *sequence;
@@ -96,8 +96,8 @@ void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence)
 
 size_t bluff_engine_room(const bluff_engine *self)
 {
-    /* A queue of half a batch covers the sequences that end while more are fetched. */
-    size_t wanted = MAX_ACTIVE + MAX_ACTIVE / 2, held = self->waiting.length + self->active.length;
+    /* The queue covers the sequences that end while more are fetched. */
+    size_t wanted = MAX_ACTIVE + MAX_ACTIVE / 4, held = self->waiting.length + self->active.length;
     return wanted - MIN(wanted, held);
 }
 
