@@ -1,13 +1,15 @@
-import os
-from pathlib import Path
-
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("BLUFF_BUILD", ROOT / "build")).resolve()
+from harness import BUILD, Bluff
 
 
 @pytest.fixture(scope="session")
 def build():
     """The build folder; programs from tests/tools are in its tests/ as tools_NAME."""
     return BUILD
+
+
+@pytest.fixture
+def bluff(tmp_path):
+    runner = Bluff(tmp_path)
+    yield runner
+    runner.close()

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds build/bluff, and runs the demo. Running it again resumes.
+set -euo pipefail
+cd "$(dirname "$0")"
+source scripts/setup.sh
+
+install_packages
+configure build
+cmake --build build --target bluff --parallel "$(nproc)"
+build/bluff fetch sweeps/demo.json
+# Two ranks suit a demo on any machine: they share out its cores as threads.
+mpirun -n 2 --oversubscribe build/bluff run sweeps/demo.json -o results/demo.h5
+echo
+echo "Read the replies behind these rates with: build/bluff show results/demo.h5"
