@@ -4,6 +4,7 @@ typedef struct {
     network *network;
     const architecture *table;
     const tensor_set *tensors;
+    GHashTable *used; /* Of tensors. */
     bool check_only;
     char scope[64]; /* Goes ahead of each name: empty, or the present layer. */
     bluff_error *err;
@@ -21,6 +22,7 @@ static const tensor *require(const loader *self, const char *name, const char *k
                              size_t columns)
 {
     const tensor *found = look_up(self, name, kind);
+    g_hash_table_add(self->used, (void *)found);
     if (found && found->type != TENSOR_OTHER && found->rows == rows && found->columns == columns)
         return found;
     const char *cause = !found                        ? "is missing"
@@ -169,14 +171,35 @@ static bool load_weights(const loader *self)
            load_norm(self, self->table->final_norm, &net->final_norm);
 }
 
+/* Weights in a layer that the config leaves out mean that another network was trained. Buffers,
+ * and further heads beside the layers, do no harm. */
+static bool check_all_used(const loader *self)
+{
+    g_autofree char *pattern =
+        g_strdup_printf("(^|\\.)%s\\.\\d+\\..*\\.(weight|bias)$", self->table->layer);
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, self->tensors->by_name);
+    const char *name, *first = NULL;
+    for (const tensor *each; g_hash_table_iter_next(&walk, (void **)&name, (void **)&each);)
+        if (each->rows && !g_hash_table_contains(self->used, each) &&
+            g_regex_match_simple(pattern, name, 0, 0) && (!first || strcmp(name, first) < 0))
+            first = name;
+    return !first || bluff_refuse(self->err,
+                                  "config.json has no place for tensor \"%s\"; check that the "
+                                  "config and the weights belong together",
+                                  first);
+}
+
 bool network_load(network *self, const char *folder, bool check_only, bluff_error *err)
 {
     *self = (network){0};
     if (!shape_load(folder, &self->shape, err))
         return false;
     g_autoptr(tensor_set) tensors = tensors_open(folder, err);
-    const loader top = {self, self->shape.architecture, tensors, check_only, "", err};
-    return tensors && (load_weights(&top) || bluff_fail_in(err, "%s", folder));
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    const loader top = {self, self->shape.architecture, tensors, used, check_only, "", err};
+    return tensors &&
+           ((load_weights(&top) && check_all_used(&top)) || bluff_fail_in(err, "%s", folder));
 }
 
 void network_clear(network *self)
