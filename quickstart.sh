@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 source scripts/setup.sh
 
-install_packages
+install_packages "${BUILD_PACKAGES[@]}"
 configure build
 cmake --build build --target bluff --parallel "$(nproc)"
 build/bluff fetch sweeps/demo.json

@@ -4,18 +4,21 @@
 BUILD_PACKAGES=(ca-certificates cmake gcc libc6-dev libcjson-dev libcsv-dev libcurl4-openssl-dev
     libdnnl-dev libglib2.0-dev libhdf5-dev libhwloc-dev libopenmpi-dev libpcre2-dev libssl-dev
     libxxhash-dev ninja-build openmpi-bin pkg-config python3-jinja2)
+# shellcheck disable=SC2034 # For the scripts that source this one.
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev libomp-dev procps
+    python3-venv)
 
 # Containers run as root, which Open MPI otherwise refuses.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
-# Installs the Debian or Ubuntu packages that bluff needs, and the ones named, where missing.
+# Installs those of the named Debian or Ubuntu packages that are missing.
 install_packages() {
     local package missing=() as_root=()
     if [[ -n ${BLUFF_NO_INSTALL:-} ]] || ! command -v apt-get >/dev/null; then
         echo "Installing no system packages; docs/install.md lists the libraries to provide." >&2
         return
     fi
-    for package in "${BUILD_PACKAGES[@]}" "$@"; do
+    for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done

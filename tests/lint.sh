@@ -4,8 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-install_packages clang clang-format clang-tidy git libclang-rt-dev libcmocka-dev libomp-dev \
-    python3-venv shellcheck
+install_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy git shellcheck
 install_python_packages
 CC=clang configure build-sanitized -DBLUFF_TESTS=ON -DBLUFF_SANITIZE=ON
 

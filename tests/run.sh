@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-install_packages clang libclang-rt-dev libcmocka-dev libomp-dev procps python3-venv
+install_packages "${TEST_PACKAGES[@]}"
 install_python_packages
 
 configure build -DBLUFF_TESTS=ON -DBLUFF_WERROR="${CI:-OFF}"

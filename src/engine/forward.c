@@ -43,7 +43,8 @@ static bool add_buffer(forward_pass *self, row_buffer *buffer, size_t rows, size
 bool forward_init(forward_pass *self, const network *net, int threads, bluff_error *err)
 {
     const network_shape *s = &net->shape;
-    *self = (forward_pass){net, .products = {kernels_for_this_cpu(), s->activation}};
+    *self = (forward_pass){
+        net, .products = {.kernels = kernels_for_this_cpu(), .activation = s->activation}};
     size_t queries = s->heads * s->head_size, keys = s->kv_heads * s->head_size;
     size_t scratch = MAX(QUERY_TILE * round_up(s->context, PAGE_TOKENS), (size_t)s->vocabulary);
     return add_buffer(self, &self->stream, BATCH_ROWS, s->width, err) &&
@@ -87,6 +88,7 @@ static void embed(forward_pass *self, const batch_layout *layout)
     for (int row = 0; row < layout->batch->rows; row++) {
         int position = layout->position[row];
         float *stream = memset(row_at(self->stream, row), 0, self->stream.stride * sizeof(float));
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the runs cover every row. */
         matrix_add_column(&net->tokens, layout->page[row]->tokens[position % PAGE_TOKENS], stream);
         if (net->positions.weights)
             matrix_add_column(&net->positions, position, stream);
