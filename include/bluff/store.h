@@ -7,7 +7,8 @@
 
 typedef struct bluff_store bluff_store;
 
-/* A snapshot, which a running job does not disturb. Refuses a path with no results. */
+/* A snapshot, which a running job does not disturb. Refuses a path with no results, and logs a
+ * warning if they are partial. */
 bluff_store *bluff_store_read(const char *path, bluff_error *err);
 
 /* Takes the results' lock; they need not exist yet. Refuses a file that is not bluff's. */
@@ -67,6 +68,9 @@ bool bluff_store_has_series(const bluff_store *self, const bluff_series *series)
 typedef bool bluff_visitor(const bluff_conversation *conversation, void *context, bluff_error *err);
 bool bluff_store_walk(const bluff_store *self, bluff_visitor *visit, void *context,
                       bluff_error *err);
+
+/* How many of the plan's units are settled. */
+uint64_t bluff_store_settled(const bluff_store *self);
 
 bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err);
 

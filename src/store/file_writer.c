@@ -63,6 +63,8 @@ file_writer *file_writer_open(const char *path)
     self->path = g_strdup(path);
     self->columns = g_ptr_array_new();
     hid_t access = hdf5_file_access(), scalar = H5Screate(H5S_SCALAR);
+    /* In earlier formats, the lengths and places of datasets have no checksum. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     self->file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     hid_t version = H5Acreate2(self->file, "bluff_format_version", H5T_NATIVE_INT, scalar,
                                H5P_DEFAULT, H5P_DEFAULT);

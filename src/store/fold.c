@@ -4,6 +4,7 @@
 #include "store.h"
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct {
     bluff_store *store;
@@ -104,15 +105,23 @@ static bool write_file(bluff_store *store, const char *path, bluff_error *err)
     return file_writer_close(self.writer, copied ? err : &later) && copied;
 }
 
+/* Keeps the old file's permissions, where the file system has any. */
+static bool take_place_of(const char *draft, const char *path, bluff_error *err)
+{
+    struct stat old;
+    if (stat(path, &old) == 0)
+        chmod(draft, old.st_mode & ACCESSPERMS);
+    return rename(draft, path) == 0 ||
+           bluff_fail(err, "cannot replace %s: %s", path, g_strerror(errno));
+}
+
 static bool replace_file(bluff_store *self, bluff_error *err)
 {
     /* In the journal's folder, a crash leaves nothing else behind. */
     g_autofree char *draft = g_build_filename(self->journal.folder, "fold.h5", NULL);
     g_autofree char *folder = g_path_get_dirname(self->path);
     bool replaced = write_file(self, draft, err) && bluff_file_sync(draft, err) &&
-                    bluff_store_sync(self, err) &&
-                    (rename(draft, self->path) == 0 ||
-                     bluff_fail(err, "cannot replace %s: %s", self->path, g_strerror(errno)));
+                    bluff_store_sync(self, err) && take_place_of(draft, self->path, err);
     if (!replaced)
         remove(draft);
     return replaced && bluff_file_sync(folder, err);

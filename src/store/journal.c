@@ -198,14 +198,12 @@ bool journal_read(const journal *self, journal_place place, GByteArray *out, blu
 {
     const segment *from = segment_at(self, place.segment);
     frame header;
-    size_t before = out->len;
     off_t offset = place.offset;
     bool read = pread(from->fd, &header, sizeof header, offset) == sizeof header;
     if (read) {
-        g_byte_array_set_size(out, before + header.size);
-        read = pread(from->fd, out->data + before, header.size, offset + sizeof header) ==
-                   header.size &&
-               header.checksum == checksum_of(header, out->data + before);
+        g_byte_array_set_size(out, header.size);
+        read = pread(from->fd, out->data, header.size, offset + sizeof header) == header.size &&
+               header.checksum == checksum_of(header, out->data);
     }
     return read || bluff_fail(err, "%s/%s changed while it was being read; try again", self->folder,
                               from->name);

@@ -37,7 +37,7 @@ void journal_mark_folded(journal *self, const char *name);
 /* Visits the records of the other segments. A torn tail is dropped; other damage is an error. */
 bool journal_scan(journal *self, record_fn *visit, void *context, bluff_error *err);
 
-/* A record can be read once it has been flushed. */
+/* Once it has been flushed, a record can be read, replacing the contents of `out`. */
 bool journal_append(journal *self, table_id table, bluff_reader record, journal_place *place,
                     bluff_error *err);
 bool journal_flush(journal *self, bluff_error *err);

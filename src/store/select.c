@@ -84,6 +84,20 @@ bool bluff_store_walk(const bluff_store *self, bluff_visitor *visit, void *conte
     return true;
 }
 
+static bool count_settled(const bluff_conversation *conversation, void *count, bluff_error *err)
+{
+    (void)err;
+    *(uint64_t *)count += bluff_conversation_is_settled(conversation);
+    return true;
+}
+
+uint64_t bluff_store_settled(const bluff_store *self)
+{
+    uint64_t count = 0;
+    bluff_store_walk(self, count_settled, &count, NULL);
+    return count;
+}
+
 bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();

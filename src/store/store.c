@@ -1,7 +1,8 @@
 /* Opening results: the file's rows and the journal's, into one index. */
 #include "store.h"
+#include <inttypes.h>
 
-enum { HEADS_AT_ONCE = 1 << 16 };
+enum { HEADS_AT_ONCE = 1 << 16, MAX_LINKS = 40 };
 
 /* A reply beats a failure, and a permanent failure one that is worth retrying. */
 static int standing(bluff_finish finish)
@@ -96,10 +97,27 @@ static bool load_file(bluff_store *self, bluff_error *err)
            load_table(self, TABLE_VERDICTS, err);
 }
 
+/* The lock and the journal go beside the file itself, so that all its names share them, and a fold
+ * does not replace a link. realpath() would not do: the file need not exist yet. */
+static char *follow_links(const char *path)
+{
+    char *current = g_strdup(path);
+    for (int links = 0; links < MAX_LINKS; links++) {
+        g_autofree char *target = g_file_read_link(current, NULL);
+        if (!target)
+            break;
+        g_autofree char *folder = g_path_get_dirname(current);
+        g_free(current);
+        current =
+            g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+    }
+    return current;
+}
+
 static bluff_store *store_new(const char *path)
 {
     bluff_store *self = g_new0(bluff_store, 1);
-    self->path = g_strdup(path);
+    self->path = follow_links(path);
     self->cells = g_hash_table_new(NULL, NULL);
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
         index_init(&self->rows[table]);
@@ -120,16 +138,27 @@ static bool load(bluff_store *self, bluff_error *err)
            store_load_plan(self, err);
 }
 
+/* Here, so that no command or format can pass a part off as the whole. */
+static void warn_if_partial(const bluff_store *self)
+{
+    uint64_t settled = bluff_store_settled(self), planned = bluff_plan_units(self->plan);
+    if (settled < planned)
+        bluff_log("PARTIAL: %s has %" PRIu64 " of its %" PRIu64 " units; `bluff run` does the rest",
+                  self->path, settled, planned);
+}
+
 bluff_store *bluff_store_read(const char *path, bluff_error *err)
 {
     g_autoptr(bluff_store) self = store_new(path);
     if (!open_journal(self, err) || !load(self, err))
         return NULL;
-    if (self->plan)
-        return g_steal_pointer(&self);
-    bluff_error_set(err, BLUFF_BAD_INPUT,
-                    "%s: no results there; give the path that followed `bluff run -o`", path);
-    return NULL;
+    if (!self->plan) {
+        bluff_error_set(err, BLUFF_BAD_INPUT,
+                        "%s: no results there; give the path that followed `bluff run -o`", path);
+        return NULL;
+    }
+    warn_if_partial(self);
+    return g_steal_pointer(&self);
 }
 
 bluff_store *bluff_store_write(const char *path, bluff_error *err)
@@ -142,7 +171,7 @@ bluff_store *bluff_store_write(const char *path, bluff_error *err)
     }
     g_mkdir_with_parents(folder, 0777); /* If this fails, taking the lock says why. */
     g_autoptr(bluff_store) self = store_new(path);
-    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autofree char *lock_path = g_strconcat(self->path, ".lock", NULL);
     if (!(self->lock = lock_acquire(lock_path, err)) || !open_journal(self, err))
         return NULL;
     self->keeper = keeper_start(self->lock, &self->journal);
