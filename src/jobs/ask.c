@@ -3,6 +3,7 @@
 #include "bluff/file.h"
 #include "bluff/report.h"
 #include "prepare.h"
+#include "same_work.h"
 #include <inttypes.h>
 
 #define OUTCOME_SUFFIX ".outcome"
@@ -10,45 +11,11 @@
 /* Costs are parameters times tokens. These are rough token counts: they only balance the ranks. */
 enum { LOAD_TOKENS = 300, QUESTION_TOKENS = 16, REPLY_TOKENS = 32, CHOICES_TOKENS = 64 };
 
-static bool shares_a_name(const bluff_plan *a, const bluff_plan *b)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < a->series->len; i++) {
-        const bluff_series *series = a->series->pdata[i];
-        g_hash_table_add(names, (char *)series->model->name);
-        g_hash_table_add(names, (char *)series->task->name);
-    }
-    for (guint i = 0; i < b->models->len; i++)
-        if (g_hash_table_contains(names, ((bluff_model *)b->models->pdata[i])->name))
-            return true;
-    for (guint i = 0; i < b->tasks->len; i++)
-        if (g_hash_table_contains(names, ((bluff_task *)b->tasks->pdata[i])->name))
-            return true;
-    return false;
-}
-
-/* Another sweep would lose no row, but would hide all of the earlier one's tables. */
-static bool check_same_work(const bluff_plan *earlier, const bluff_plan *plan, const char *path,
-                            bluff_error *err)
-{
-    if (earlier && strcmp(earlier->name, plan->name) != 0)
-        return bluff_refuse(
-            err,
-            "%s holds the results of another sweep, named \"%s\"; give another file "
-            "to -o or, to continue it, give this sweep that \"name\"",
-            path, earlier->name);
-    return !earlier || shares_a_name(earlier, plan) ||
-           bluff_refuse(err,
-                        "%s holds the results of another sweep, with other models and tasks; "
-                        "give another file to -o",
-                        path);
-}
-
 static bluff_store *open_results(const bluff_ask_options *options, bluff_error *err)
 {
     g_autoptr(bluff_plan) plan = bluff_sweep_load(options->sweep_path, err);
     g_autoptr(bluff_store) store = plan ? bluff_store_write(options->results_path, err) : NULL;
-    if (!store || !check_same_work(bluff_store_plan(store), plan, options->results_path, err))
+    if (!store || !same_work_check(store, plan, options->results_path, err))
         return NULL;
     if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err)) {
         bluff_error_prefix(err, "%s", options->sweep_path);
@@ -120,7 +87,7 @@ static bool run_units(bluff_cluster *cluster, bluff_store *store, const bluff_as
 
 typedef struct {
     bluff_store *store;
-    uint64_t settled, answered, failed;
+    uint64_t answered, failed;
     const bluff_series *last_reported;
 } census;
 
@@ -131,7 +98,6 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
     census *self = context;
     const bluff_unit *unit = &conversation->unit;
     const bluff_turn *last = &conversation->turns[conversation->length - 1];
-    self->settled += bluff_conversation_is_settled(conversation);
     self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
     self->failed += last->label == BLUFF_LABEL_FAILED;
     if (last->label != BLUFF_LABEL_FAILED || self->last_reported == unit->series)
@@ -153,12 +119,13 @@ static bool check_complete(bluff_store *store, const char *path, bluff_error *er
     if (count.failed)
         bluff_log("%" PRIu64 " failed and enter no rate; see `bluff show %s --label failed`",
                   count.failed, path);
-    uint64_t planned = bluff_plan_units(bluff_store_plan(store));
-    if (count.settled < planned)
+    uint64_t settled = bluff_store_settled(store),
+             planned = bluff_plan_units(bluff_store_plan(store));
+    if (settled < planned)
         return bluff_fail(err,
                           "%" PRIu64 " of %" PRIu64 " units have no verdict; mend the cause "
                           "above, and the same command asks just those",
-                          planned - count.settled, planned);
+                          planned - settled, planned);
     return count.answered > 0 || bluff_fail(err, "every unit failed");
 }
 

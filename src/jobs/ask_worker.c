@@ -168,7 +168,8 @@ static void drop_model(asker *self)
 
 static void give_up(asker *self, bluff_error *err)
 {
-    bluff_error_prefix(err, "model \"%s\" failed, and the others go on", self->model->name);
+    const bluff_series *series = self->plan->series->pdata[self->stream];
+    bluff_error_prefix(err, "model \"%s\" failed, and the others go on", series->model->name);
     bluff_worker_give_up(self->worker, self->stream, err->message);
     self->model_failed = true;
     drop_model(self);
@@ -228,7 +229,8 @@ void ask_work(bluff_worker *worker, bluff_reader brief, const void *resources)
         for (bool wait = g_hash_table_size(units) == 0;
              bluff_worker_take(worker, wait, &lease, &payload); wait = false)
             accept_lease(&self, &lease, payload);
-        if (g_hash_table_size(units) && !bluff_worker_stopped(worker) && !advance(&self, &err))
+        bool has_work = self.backend && g_hash_table_size(units) && !bluff_worker_stopped(worker);
+        if (has_work && !advance(&self, &err))
             give_up(&self, &err);
     }
     bluff_worker_report(worker, 0);

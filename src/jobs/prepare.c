@@ -55,7 +55,7 @@ static bool check_template(const bluff_plan *plan, guint model, const found_mode
     return true;
 }
 
-static char *source_key(const bluff_model *model)
+char *prepare_source_key(const bluff_model *model)
 {
     bluff_source source = bluff_model_source(model);
     return source.path ? g_strdup(source.path)
@@ -67,14 +67,14 @@ static GHashTable *checkpoints_by_source(const bluff_plan *plan)
     GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; plan && i < plan->models->len; i++) {
         const bluff_model *model = plan->models->pdata[i];
-        g_hash_table_insert(table, source_key(model), model->checkpoint);
+        g_hash_table_insert(table, prepare_source_key(model), model->checkpoint);
     }
     return table;
 }
 
 static const bluff_checkpoint *earlier_checkpoint(GHashTable *earlier, const bluff_model *model)
 {
-    g_autofree char *key = source_key(model);
+    g_autofree char *key = prepare_source_key(model);
     return g_hash_table_lookup(earlier, key);
 }
 

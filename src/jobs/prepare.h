@@ -16,6 +16,9 @@ void found_model_clear(found_model *self);
 bool prepare_find(bluff_model *model, const bluff_resources *resources, found_model *found,
                   bluff_error *err);
 
+/* Where a model comes from, as one text for g_free. */
+char *prepare_source_key(const bluff_model *model);
+
 /* A unit's first turn as its model would get it. Refuses a chat template that does not render. */
 bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, bluff_error *err);
 
