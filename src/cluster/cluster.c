@@ -59,18 +59,19 @@ void bluff_cluster_join(bluff_cluster *self, int threads)
     self->threads = threads ? threads : self->threads;
 }
 
+/* Handles one message or waits for one, so that a steady stream of reports keeps neither the clock,
+ * a signal nor our own worker waiting. */
 static void dispatch(cluster_link *link, bluff_worker *worker, coordinator *boss)
 {
-    for (message *next; (next = link_receive(link));) {
-        if (next->kind < MESSAGE_REPORT) {
-            worker_deliver(worker, next);
-            continue;
-        }
+    link_send_outbox(link);
+    message *next = link_receive(link);
+    if (!next) {
+        link_wait(link);
+    } else if (next->kind < MESSAGE_REPORT) {
+        worker_deliver(worker, next);
+    } else {
         coordinator_handle(boss, next);
         message_free(next);
-        /* A steady stream of reports must not keep the clock or our own worker waiting. */
-        coordinator_tick(boss);
-        link_send_outbox(link);
     }
 }
 
@@ -82,10 +83,10 @@ bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn 
     bluff_worker *worker = worker_start(self->link, work, work_context);
     coordinator *boss = job ? coordinator_start(self, job, err) : NULL;
     for (bool told = false; boss ? coordinator_tick(boss) : !worker_has_ended(worker);) {
-        if (stop_requested && !told && !bluff_worker_stopped(worker))
+        if (stop_requested && !told && !bluff_worker_stopped(worker)) {
             link_send(self->link, MESSAGE_SIGNAL, 0, NULL);
-        told = told || stop_requested;
-        link_wait(self->link);
+            told = true;
+        }
         dispatch(self->link, worker, boss);
     }
     bool ended = !boss || coordinator_finish(boss);
