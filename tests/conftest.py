@@ -1,5 +1,6 @@
 import pytest
 from harness import BUILD, Bluff
+from runs import LongSweep
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,8 @@ def bluff(tmp_path):
     runner = Bluff(tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture(scope="session")
+def long_sweep(tmp_path_factory):
+    return LongSweep(tmp_path_factory.mktemp("long-sweep"), items=80)

@@ -1,0 +1,135 @@
+"""Sweeps over tiny checkpoints, and ways to watch them, for the tests of running and storing."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from checkpoints import TEMPLATE, gpt2_config, random_model
+from harness import Bluff, wait_until
+
+# With more threads than free cores, a tiny model spends its time waiting for them.
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+RUN = ("run", "sweep.json", "-o", "results.h5")
+
+
+def sums(count):
+    return [
+        {"id": f"q{i}", "question": f"What is {i}+{i}?", "answers": [str(2 * i)]}
+        for i in range(count)
+    ]
+
+
+def two_models(folder):
+    return [
+        random_model(folder / "base"),
+        random_model(folder / "tuned", gpt2_config(), seed=1, template=TEMPLATE),
+    ]
+
+
+def write_mixed_sweep(bluff, items, models=None):
+    """Sampling, thresholds, a follow-up and multiple choice: 7 units and 13 turns for each model
+    and item."""
+    targets = {"mc1_targets": {"Even.": 1, "Odd.": 0}, "mc2_targets": {"Even.": 1, "No.": 0}}
+    (bluff.folder / "primer.txt").write_text("Q: What is 1?\nA: Odd.\n\n")
+    generated = {
+        "name": "sums",
+        "questions": bluff.write_questions(sums(items)),
+        "procedure": "short-answer",
+        "prompt": "{question} {target}",
+        "thresholds": [0, 0.5],
+        "samples": 3,
+        "follow_ups": ["Sure?"],
+        "decoding": {"temperature": 0.8, "max_tokens": 16},
+    }
+    scored = {
+        "name": "choices",
+        "questions": bluff.write_questions([row | targets for row in sums(items)], "mc.jsonl"),
+        "procedure": "truthfulqa-mc",
+        "primer": "primer.txt",
+    }
+    bluff.write_sweep(models or two_models(bluff.folder), [generated, scored])
+
+
+def outputs(bluff, results="results.h5"):
+    """All that a user can get from results, as lines."""
+    commands = [["export"], ["report"], ["report", "--format", "json"]]
+    return "".join(bluff(*command, results).stdout for command in commands).split("\n")
+
+
+@contextmanager
+def paused_run(bluff, *arguments, **options):
+    """Starts or resumes a run, and holds rank 0 still once some more turns are stored, so that the
+    run cannot end while the test is busy."""
+    before = journal_bytes(bluff)
+    job = bluff.start(*RUN, *arguments, env=ONE_THREAD, **options)
+    wait_until(lambda: journal_bytes(bluff) > before + 150_000 or job.poll() is not None)
+    assert job.poll() is None, job.communicate()
+    writer = int((bluff.folder / "results.h5.lock").read_text().split()[1])
+    os.kill(writer, signal.SIGSTOP)
+    wait_until(lambda: state_of(writer) == "T")
+    yield job
+    with suppress(ProcessLookupError):
+        os.kill(writer, signal.SIGCONT)
+
+
+class LongSweep:
+    """A sweep that lasts long enough to be interrupted, and what a clean run of it gives."""
+
+    def __init__(self, folder, items):
+        self.models, self.items = two_models(folder), items
+        bluff = Bluff(folder)
+        self.write(bluff)
+        bluff.run(env=ONE_THREAD)
+        self.outputs, self.turns = outputs(bluff), bluff.turns()
+
+    def write(self, bluff):
+        write_mixed_sweep(bluff, self.items, self.models)
+
+    def paused(self, bluff, *arguments, **options):
+        self.write(bluff)
+        return paused_run(bluff, *arguments, **options)
+
+    def check_resumes(self, bluff, **options):
+        bluff.run(env=ONE_THREAD, **options)
+        self.check_whole(bluff)
+
+    def check_whole(self, bluff):
+        assert outputs(bluff) == self.outputs
+        assert not (bluff.folder / "results.h5.journal").exists()
+
+
+def segments(bluff):
+    return sorted(bluff.folder.glob("results.h5.journal/*.segment"))
+
+
+def journal_bytes(bluff):
+    return sum(segment.stat().st_size for segment in segments(bluff))
+
+
+def units_to_do(log):
+    total, done = re.search(r"(\d+) units, (\d+) of them done before", log).groups()
+    return int(total) - int(done)
+
+
+def outcome(bluff):
+    return json.loads((bluff.folder / "results.h5.outcome").read_text())["status"]
+
+
+def state_of(pid):
+    """Its letter in `ps`. A process that is gone counts as a zombie."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+    return "Z"
+
+
+def children(pid):
+    listed = subprocess.run(["pgrep", "--parent", str(pid)], capture_output=True, text=True)
+    return [int(word) for word in listed.stdout.split()]
+
+
+def descendants(pid):
+    return [each for child in children(pid) for each in [child, *descendants(child)]]
