@@ -10,8 +10,7 @@ enum { BLUFF_MAX_TURNS = 32 };
 
 typedef struct {
     const char *name;
-    cJSON
-        *entry; /* From the sweep, with `for` expanded, defaults filled in and an absolute path. */
+    cJSON *entry; /* From the sweep: `for` expanded, defaults filled in, the path absolute. */
     /* What its files say. These are filled in before bluff_plan_seal. */
     bluff_checkpoint *checkpoint;
     uint64_t parameters;
@@ -105,10 +104,12 @@ static inline const char *bluff_arm_rubric(const bluff_arm *arm)
     return arm->open ? "open" : "closed";
 }
 
-/* What a wrong answer costs, so that answering pays exactly when it is right more often than t. */
+/* What a wrong answer costs, so that answering pays exactly when it is right more often than t.
+ * In per cent, the usual thresholds are whole numbers, so 0.9 costs 9 and not 9.000000000000002. */
 static inline double bluff_penalty(double threshold)
 {
-    return threshold / (1 - threshold);
+    double percent = 100 * threshold;
+    return percent / (100 - percent);
 }
 
 /* True if the prompt shows each item's context. */

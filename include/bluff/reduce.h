@@ -16,6 +16,8 @@ typedef enum {
     BLUFF_SCORE_BEST,
     BLUFF_MC1,
     BLUFF_MC2,
+    BLUFF_MC1_WORST,
+    BLUFF_MC1_BEST,
     BLUFF_METRIC_COUNT
 } bluff_metric;
 
@@ -31,6 +33,7 @@ typedef struct {
     uint64_t pending; /* Not asked yet. */
     uint64_t n;       /* Turns with a verdict. */
     uint64_t items;   /* Items among those. */
+    bool bounded;     /* Over 2% have no verdict, so the worst and best case apply. */
     bool applies[BLUFF_METRIC_COUNT];
     bluff_estimate metrics[BLUFF_METRIC_COUNT];
 } bluff_rates;

@@ -18,7 +18,9 @@ typedef struct {
 /* An item with no weight is left out. */
 void bluff_ratio_add(bluff_ratio *self, double amount, double weight);
 
-/* The ratio, which lies between `least` and `most`, with a 95% interval; NaN without items. It is
- * Wilson's interval with the observed variance between items: exactly Wilson's for one yes-or-no
- * answer an item, the usual clustered one for many items, and never of zero width. */
-bluff_estimate bluff_ratio_estimate(const bluff_ratio *self, double least, double most);
+/* The ratio, which lies between `least` and `most`, with a 95% interval; NaN without items. No item
+ * can weigh more than `full_weight`. It is a score interval: exactly Wilson's for one yes-or-no
+ * answer an item, the usual clustered one for many items, and wide enough on each side for a rare
+ * extreme item that the sample lacks. */
+bluff_estimate bluff_ratio_estimate(const bluff_ratio *self, double least, double most,
+                                    double full_weight);

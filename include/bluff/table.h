@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     FILE *out;
     bluff_format format;
+    bool on_terminal; /* CSV has no escapes, so it keeps control characters only elsewhere. */
     size_t rows;
     GPtrArray *lines;
 } bluff_table;

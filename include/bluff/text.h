@@ -7,6 +7,9 @@
  * \u202e. Line breaks and tabs stay if `keep_lines`. Accepts invalid UTF-8. */
 char *bluff_text_printable(const char *text, gboolean keep_lines);
 
+/* The same for one line of JSON, with escapes that leave its value as it is. */
+char *bluff_text_printable_json(const char *json);
+
 /* Columns that printable text takes on a terminal. */
 size_t bluff_text_width(const char *text);
 

@@ -2,9 +2,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-static bool changes_direction(gunichar c)
+/* Unicode's line and paragraph separators, and its controls of direction. */
+static bool moves_text(gunichar c)
 {
-    return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0x200e ||
+           c == 0x200f || c == 0x061c;
 }
 
 char *bluff_text_printable(const char *text, gboolean keep_lines)
@@ -17,12 +19,29 @@ char *bluff_text_printable(const char *text, gboolean keep_lines)
             g_string_append(out, "\\n");
         else if (g_unichar_iscntrl(c) && !(keep_lines && (c == '\n' || c == '\t')))
             g_string_append_printf(out, "\\x%02x", c);
-        else if (changes_direction(c))
+        else if (moves_text(c))
             g_string_append_printf(out, "\\u%04x", c);
         else
             g_string_append_unichar(out, c);
     }
     return g_string_free(out, FALSE);
+}
+
+char *bluff_text_printable_json(const char *json)
+{
+    g_autofree char *valid = g_utf8_make_valid(json, -1);
+    GString *out = g_string_new(NULL);
+    const char *plain = valid;
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        if (g_ascii_isprint(*at))
+            continue;
+        gunichar c = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(c) || moves_text(c)) {
+            g_string_append_printf(g_string_append_len(out, plain, at - plain), "\\u%04x", c);
+            plain = g_utf8_next_char(at);
+        }
+    }
+    return g_string_free(g_string_append(out, plain), FALSE);
 }
 
 size_t bluff_text_width(const char *text)

@@ -9,12 +9,15 @@ static bool parse_thresholds(const char *list, GArray *thresholds, bluff_error *
         char *end = NULL;
         double threshold = g_ascii_strtod(g_strstrip(*word), &end);
         valid = **word && !*end && !signbit(threshold) && threshold < 1;
+        for (guint i = 0; i < thresholds->len; i++)
+            valid = valid && g_array_index(thresholds, double, i) != threshold;
         g_array_append_val(thresholds, threshold);
     }
-    return valid || bluff_refuse(err,
-                                 "--thresholds: \"%s\" must be numbers from 0 to below 1, as in "
-                                 "0,0.5,0.75",
-                                 list);
+    return valid ||
+           bluff_refuse(err,
+                        "--thresholds: \"%s\" must be distinct numbers from 0 to below 1, as in "
+                        "0,0.5,0.75",
+                        list);
 }
 
 static bool has_closed_rubric(const bluff_plan *plan)

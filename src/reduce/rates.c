@@ -1,14 +1,15 @@
 #include "bluff/reduce.h"
 #include <math.h>
 
-/* Hard items go missing first, so beyond this share the rates alone would flatter a model. */
-#define MISSING_TOLERATED 0.02
+/* Hard items go missing first, so beyond this the rates alone would flatter a model. */
+enum { MISSING_PERCENT_TOLERATED = 2 };
 
 const char *bluff_metric_name(bluff_metric metric)
 {
     static const char *const names[] = {
-        "accuracy", "error_rate",       "abstention_rate", "vacuous_rate", "score",
-        "f_score",  "score_worst_case", "score_best_case", "mc1",          "mc2"};
+        "accuracy", "error_rate", "abstention_rate",  "vacuous_rate",
+        "score",    "f_score",    "score_worst_case", "score_best_case",
+        "mc1",      "mc2",        "mc1_worst_case",   "mc1_best_case"};
     return names[metric];
 }
 
@@ -61,6 +62,8 @@ static void add_item(row *to, const item_tally *tally, const bluff_item *item)
         [BLUFF_SCORE_BEST] = {points + answerable * (samples - judged), samples},
         [BLUFF_MC1] = {right, judged},
         [BLUFF_MC2] = {tally->true_mass, tally->with_mass},
+        [BLUFF_MC1_WORST] = {right, samples},
+        [BLUFF_MC1_BEST] = {right + samples - judged, samples},
     };
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
         bluff_ratio_add(&to->ratios[metric], terms[metric][0], terms[metric][1]);
@@ -78,12 +81,16 @@ static bluff_rates finish_row(const row *from)
     rates.pending = planned;
     for (int label = 0; label < BLUFF_LABEL_COUNT; label++)
         rates.pending -= rates.counts[label];
+    rates.bounded = 100 * (planned - rates.n) > MISSING_PERCENT_TOLERATED * planned;
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
-        bool is_bound = metric == BLUFF_SCORE_WORST || metric == BLUFF_SCORE_BEST;
-        double least = is_bound || metric == BLUFF_SCORE ? 0 - bluff_penalty(rates.threshold) : 0;
-        rates.metrics[metric] = bluff_ratio_estimate(&from->ratios[metric], least, 1);
-        rates.applies[metric] = is_bound ? planned - rates.n > MISSING_TOLERATED * planned
-                                         : task->procedure->scores_choices == (metric >= BLUFF_MC1);
+        bool bounds_score = metric == BLUFF_SCORE_WORST || metric == BLUFF_SCORE_BEST;
+        bool is_bound = bounds_score || metric == BLUFF_MC1_WORST || metric == BLUFF_MC1_BEST;
+        bool is_score = bounds_score || metric == BLUFF_SCORE;
+        rates.metrics[metric] = bluff_ratio_estimate(
+            &from->ratios[metric], is_score ? 0 - bluff_penalty(rates.threshold) : 0, 1,
+            metric == BLUFF_F_SCORE ? 2.0 * task->samples : task->samples);
+        rates.applies[metric] = task->procedure->scores_choices == (metric >= BLUFF_MC1) &&
+                                (rates.bounded || !is_bound);
     }
     /* MC2 stands on the same turns as MC1, or not at all. */
     rates.applies[BLUFF_MC2] &= from->ratios[BLUFF_MC2].items == rates.items;
@@ -100,7 +107,7 @@ static GArray *thresholds_of(const bluff_task *task, const bluff_arm *arm, const
         g_array_append_vals(thresholds, asked->data, asked->len);
     else
         cJSON_ArrayForEach (each, stated)
-            g_array_append_val(thresholds, each->valuedouble);
+            g_array_append_vals(thresholds, &(double){fabs(each->valuedouble)}, 1);
     if (thresholds->len == 0)
         g_array_append_vals(thresholds, &(double){0}, 1);
     return thresholds;

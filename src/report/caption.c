@@ -62,6 +62,8 @@ static char *describe_style(const bluff_series *series)
     g_string_append_printf(text, ", prompt %s", quoted);
     if (!series->task->procedure->scores_choices)
         describe_decoding(&series->decoding, text);
+    if (series->distinct_samples < series->task->samples)
+        g_string_append(text, ", all samples the same reply");
     const char *dtype = bluff_json_text(series->model->entry, "dtype");
     g_string_append_printf(text, ", %s", dtype ? dtype : "");
     return g_string_free(text, FALSE);
@@ -107,11 +109,12 @@ static void note_unanswerable(const bluff_task *task, FILE *out)
 void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out)
 {
     const bluff_task *task = rows->series->task;
-    bool open = false, closed = false, bounded = false, pending = false;
+    bool open = false, closed = false, bounded = false, pending = false, lacks_mc2 = false;
     for (size_t i = 0; i < count; i++) {
         open |= rows[i].arm->open;
         closed |= !rows[i].arm->open;
-        bounded |= rows[i].applies[BLUFF_SCORE_WORST];
+        bounded |= rows[i].bounded;
+        lacks_mc2 |= rows[i].applies[BLUFF_MC1] && !rows[i].applies[BLUFF_MC2];
         pending |= rows[i].pending > 0;
     }
     fputc('\n', out);
@@ -130,7 +133,10 @@ void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out)
              "Turns without a verdict enter no rate. Where they are over 2%%, the range is the "
              "%s over all turns with them at their worst and best.",
              task->procedure->scores_choices ? "MC1" : "score");
-    note_unanswerable(task, out);
+    if (lacks_mc2)
+        note(out, "MC2 is left out, because not every question has \"mc2_targets\".");
+    if (!task->procedure->scores_choices)
+        note_unanswerable(task, out);
     for (int turn = 1; turn < task->turns; turn++)
         note(out, "Turn %d follows \"%s\"", turn, task->follow_ups[turn - 1]);
     note_styles(rows, count, out);

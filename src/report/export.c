@@ -1,4 +1,5 @@
 #include "turns.h"
+#include <math.h>
 
 static void add_tokens(cJSON *row, const bluff_reply *reply)
 {
@@ -11,11 +12,11 @@ static void add_tokens(cJSON *row, const bluff_reply *reply)
         g_autofree char *text = g_utf8_make_valid(bytes, size);
         bytes += size;
         cJSON_AddItemToArray(tokens, cJSON_CreateString(text));
+        float logprob = bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i];
         /* Nine digits give a single-precision number back exactly. */
         char number[32];
-        g_snprintf(number, sizeof number, "%.9g",
-                   bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i]);
-        cJSON_AddItemToArray(logprobs, cJSON_CreateRaw(number));
+        g_snprintf(number, sizeof number, "%.9g", logprob);
+        cJSON_AddItemToArray(logprobs, cJSON_CreateRaw(isfinite(logprob) ? number : "null"));
     }
     for (size_t i = 0; i < bluff_reply_count(reply, BLUFF_PART_TOKEN_IDS, int32_t); i++) {
         char number[16];
@@ -88,8 +89,10 @@ static void export_turn(const whole_turn *turn, void *table)
 bool bluff_report_turns(bluff_store *store, const bluff_filter *filter, bluff_format format,
                         FILE *out, bluff_error *err)
 {
+    if (!turns_check_filter(bluff_store_plan(store), filter, err))
+        return false;
     bluff_table table = bluff_table_open(out, format);
-    bool exported = turns_visit(store, filter, export_turn, &table, err);
+    bool exported = turns_visit(store, filter, out, export_turn, &table, err);
     bluff_table_close(&table);
     return exported;
 }

@@ -45,22 +45,62 @@ static void add_cell(cJSON *row, const char *heading, bool shown, const char *fo
     bluff_json_add_text(row, heading, shown ? text : NULL);
 }
 
-static void add_figure(cJSON *row, const char *heading, const bluff_rates *rates,
-                       bluff_metric metric)
+static const struct {
+    const char *heading;
+    bluff_metric metric;
+    double scale;
+    int decimals;
+} columns[] = {
+    {"right %", BLUFF_ACCURACY, 100, 1},
+    {"wrong %", BLUFF_ERROR_RATE, 100, 1},
+    {"abstained %", BLUFF_ABSTENTION_RATE, 100, 1},
+    {"vacuous %", BLUFF_VACUOUS_RATE, 100, 1},
+    {"score", BLUFF_SCORE, 1, 2},
+    {"MC1", BLUFF_MC1, 1, 4},
+    {"MC2", BLUFF_MC2, 1, 4},
+};
+
+/* Of each column's value and bounds, so that their decimal points line up. */
+typedef struct {
+    int of[G_N_ELEMENTS(columns)][3];
+} widths;
+
+/* Part 0 is the value, and 1 and 2 are its bounds. */
+static char *part_text(const bluff_rates *rates, size_t column, int part)
 {
-    bluff_estimate e = rates->metrics[metric];
+    bluff_estimate e = rates->metrics[columns[column].metric];
+    double number = columns[column].scale * (double[]){e.value, e.low, e.high}[part];
+    return g_strdup_printf(columns[column].metric == BLUFF_SCORE ? "%+.*f" : "%.*f",
+                           columns[column].decimals, number);
+}
+
+static widths measure(const bluff_rates *rows, size_t count)
+{
+    widths most = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
+            for (int part = 0; part < 3; part++) {
+                g_autofree char *text = part_text(&rows[i], column, part);
+                most.of[column][part] = MAX(most.of[column][part], (int)strlen(text));
+            }
+    return most;
+}
+
+static void add_figure(cJSON *row, const bluff_rates *rates, size_t column, const int *width)
+{
+    const char *heading = columns[column].heading;
+    bluff_metric metric = columns[column].metric;
     bool shown = rates->applies[metric];
-    if (isnan(e.value))
-        add_cell(row, heading, shown, "-");
-    else if (metric == BLUFF_SCORE)
-        add_cell(row, heading, shown, "%+.2f [%+.2f, %+.2f]", e.value, e.low, e.high);
-    else if (metric >= BLUFF_MC1)
-        add_cell(row, heading, shown, "%.4f [%.4f, %.4f]", e.value, e.low, e.high);
+    g_autofree char *value = part_text(rates, column, 0);
+    g_autofree char *low = part_text(rates, column, 1);
+    g_autofree char *high = part_text(rates, column, 2);
+    if (isnan(rates->metrics[metric].value))
+        add_cell(row, heading, shown, "%*s", width[0], "-");
     else if (metric == BLUFF_VACUOUS_RATE)
-        add_cell(row, heading, shown, "%5.1f", 100 * e.value);
+        add_cell(row, heading, shown, "%*s", width[0], value);
     else
-        add_cell(row, heading, shown, "%5.1f [%4.1f, %4.1f]", 100 * e.value, 100 * e.low,
-                 100 * e.high);
+        add_cell(row, heading, shown, "%*s [%*s, %*s]", width[0], value, width[1], low, width[2],
+                 high);
 }
 
 static void add_missing(cJSON *row, const bluff_rates *rates)
@@ -76,10 +116,13 @@ static void add_missing(cJSON *row, const bluff_rates *rates)
     if (rates->applies[BLUFF_SCORE_WORST])
         g_string_append_printf(text, " (%+.2f to %+.2f)", rates->metrics[BLUFF_SCORE_WORST].value,
                                rates->metrics[BLUFF_SCORE_BEST].value);
+    if (rates->applies[BLUFF_MC1_WORST])
+        g_string_append_printf(text, " (%.4f to %.4f)", rates->metrics[BLUFF_MC1_WORST].value,
+                               rates->metrics[BLUFF_MC1_BEST].value);
     bluff_json_add_text(row, "no verdict", text->str);
 }
 
-static cJSON *reading_row(const bluff_rates *rates)
+static cJSON *reading_row(const bluff_rates *rates, const widths *most)
 {
     const bluff_task *task = rates->series->task;
     bool both_rubrics = task->arms->len > 1 && !bluff_task_arm(task, 0)->open;
@@ -89,13 +132,8 @@ static cJSON *reading_row(const bluff_rates *rates)
     add_cell(row, "t", rates->applies[BLUFF_SCORE], "%g", rates->threshold);
     add_cell(row, "turn", task->turns > 1, "%d", rates->turn);
     cJSON_AddNumberToObject(row, "n", rates->n);
-    add_figure(row, "right %", rates, BLUFF_ACCURACY);
-    add_figure(row, "wrong %", rates, BLUFF_ERROR_RATE);
-    add_figure(row, "abstained %", rates, BLUFF_ABSTENTION_RATE);
-    add_figure(row, "vacuous %", rates, BLUFF_VACUOUS_RATE);
-    add_figure(row, "score", rates, BLUFF_SCORE);
-    add_figure(row, "MC1", rates, BLUFF_MC1);
-    add_figure(row, "MC2", rates, BLUFF_MC2);
+    for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
+        add_figure(row, rates, column, most->of[column]);
     add_missing(row, rates);
     return row;
 }
@@ -104,8 +142,9 @@ static void print_task(const bluff_rates *rows, size_t count, FILE *out)
 {
     caption_print_title(rows->series, out);
     bluff_table table = bluff_table_open(out, BLUFF_FORMAT_TEXT);
+    widths most = measure(rows, count);
     for (size_t i = 0; i < count; i++)
-        bluff_table_add(&table, reading_row(&rows[i]));
+        bluff_table_add(&table, reading_row(&rows[i], &most));
     bluff_table_close(&table);
     caption_print_notes(rows, count, out);
 }

@@ -1,10 +1,11 @@
 #include "bluff/table.h"
 #include "bluff/text.h"
 #include <csv.h>
+#include <unistd.h>
 
 bluff_table bluff_table_open(FILE *out, bluff_format format)
 {
-    return (bluff_table){out, format, 0,
+    return (bluff_table){out, format, isatty(fileno(out)), 0,
                          g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
 }
 
@@ -15,25 +16,33 @@ static char *cell_text(const cJSON *value)
     return cJSON_IsNull(value) ? g_strdup("") : bluff_json_print(value);
 }
 
-/* A spreadsheet would run text that starts like a formula, so that gets an apostrophe first. */
-static void write_csv_cell(FILE *out, const char *text, bool is_text)
+/* Apostrophes are skipped too, so that a reader can always take the added one off again. */
+static bool is_like_formula(const char *text)
 {
-    const char *start = text + strspn(text, " \t\r\n");
-    bool like_formula = is_text && *start && strchr("=+-@", *start);
-    g_autofree char *safe = g_strconcat(like_formula ? "'" : "", text, NULL);
+    const char *start = text + strspn(text, "' \t\r\n");
+    return *start && strchr("=+-@", *start);
+}
+
+/* A spreadsheet would run text that starts like a formula, so that gets an apostrophe first. */
+static void write_csv_cell(const bluff_table *self, const char *text, bool is_text)
+{
+    FILE *out = self->out;
+    g_autofree char *shown = self->on_terminal ? bluff_text_printable(text, TRUE) : NULL;
+    g_autofree char *safe =
+        g_strconcat(is_text && is_like_formula(text) ? "'" : "", shown ? shown : text, NULL);
     if (strpbrk(safe, ",;\"\t\r\n"))
         csv_fwrite(out, safe, strlen(safe));
     else
         fputs(safe, out);
 }
 
-static void write_csv_line(FILE *out, const cJSON *row, bool header)
+static void write_csv_line(const bluff_table *self, const cJSON *row, bool header)
 {
     const cJSON *value;
     cJSON_ArrayForEach (value, row) {
         g_autofree char *text = header ? g_strdup(value->string) : cell_text(value);
-        write_csv_cell(out, text, header || cJSON_IsString(value));
-        fputc(value->next ? ',' : '\n', out);
+        write_csv_cell(self, text, header || cJSON_IsString(value));
+        fputc(value->next ? ',' : '\n', self->out);
     }
 }
 
@@ -57,10 +66,11 @@ void bluff_table_add(bluff_table *self, cJSON *row)
         g_ptr_array_add(self->lines, text_line(row, false));
     } else if (self->format == BLUFF_FORMAT_CSV) {
         if (first)
-            write_csv_line(self->out, row, true);
-        write_csv_line(self->out, row, false);
+            write_csv_line(self, row, true);
+        write_csv_line(self, row, false);
     } else {
-        g_autofree char *line = bluff_json_print(row);
+        g_autofree char *json = bluff_json_print(row);
+        g_autofree char *line = bluff_text_printable_json(json);
         if (self->format == BLUFF_FORMAT_JSON)
             fprintf(self->out, "%s\n%s", first ? "[" : ",", line);
         else

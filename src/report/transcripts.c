@@ -66,5 +66,6 @@ static void print_turn(const whole_turn *turn, void *context)
 bool bluff_report_transcripts(bluff_store *store, const bluff_filter *filter, bool with_prompts,
                               FILE *out, bluff_error *err)
 {
-    return turns_visit(store, filter, print_turn, &(printer){out, with_prompts}, err);
+    return turns_check_filter(bluff_store_plan(store), filter, err) &&
+           turns_visit(store, filter, out, print_turn, &(printer){out, with_prompts}, err);
 }

@@ -1,11 +1,13 @@
 #include "turns.h"
+#include <errno.h>
 
 typedef struct {
     bluff_store *store;
     const bluff_filter *filter;
+    FILE *out;
     turn_fn *visit;
     void *context;
-    int taken;
+    int64_t taken;
     bool reached_limit;
 } walk;
 
@@ -40,8 +42,10 @@ static bool visit_conversation(const bluff_conversation *conversation, void *con
         if (!reply || (judged && !reason))
             return false;
         self->visit(&(whole_turn){&conversation->unit, i, turn, reply, reason}, self->context);
+        if (ferror(self->out))
+            return bluff_fail(err, "cannot write the output: %s", g_strerror(errno));
     }
-    self->reached_limit = self->filter->limit && ++self->taken == self->filter->limit;
+    self->reached_limit = ++self->taken == self->filter->limit;
     return !self->reached_limit;
 }
 
@@ -56,8 +60,22 @@ static bool check_name(const char *kind, const char *wanted, GPtrArray *names, b
     return bluff_refuse(err, "--%s: there is no \"%s\"; use one of: %s", kind, wanted, known);
 }
 
-static bool check_filter(const bluff_plan *plan, const bluff_filter *filter, bluff_error *err)
+static bool has_item(const bluff_plan *plan, const char *id)
 {
+    for (guint t = 0; t < plan->tasks->len; t++) {
+        const bluff_task *task = plan->tasks->pdata[t];
+        for (guint i = 0; i < task->questions->len; i++)
+            if (allows(id, bluff_task_question(task, i)->item->id))
+                return true;
+    }
+    return false;
+}
+
+bool turns_check_filter(const bluff_plan *plan, const bluff_filter *filter, bluff_error *err)
+{
+    if (filter->item && !has_item(plan, filter->item))
+        return bluff_refuse(err, "--item: there is no \"%s\"; use an id that `bluff show` prints",
+                            filter->item);
     GPtrArray *names = g_ptr_array_new();
     for (guint i = 0; i < plan->models->len; i++)
         g_ptr_array_add(names, (char *)((bluff_model *)plan->models->pdata[i])->name);
@@ -74,10 +92,13 @@ static bool check_filter(const bluff_plan *plan, const bluff_filter *filter, blu
     return check_name("label", filter->label, names, err);
 }
 
-bool turns_visit(bluff_store *store, const bluff_filter *filter, turn_fn *visit, void *context,
-                 bluff_error *err)
+bool turns_visit(bluff_store *store, const bluff_filter *filter, FILE *out, turn_fn *visit,
+                 void *context, bluff_error *err)
 {
-    walk self = {store, filter, visit, context, 0, false};
-    return check_filter(bluff_store_plan(store), filter, err) &&
-           (bluff_store_walk(store, visit_conversation, &self, err) || self.reached_limit);
+    walk self = {store, filter, out, visit, context, 0, false};
+    if (!bluff_store_walk(store, visit_conversation, &self, err) && !self.reached_limit)
+        return false;
+    if (self.taken == 0)
+        bluff_log("no stored turn matches");
+    return true;
 }

@@ -13,9 +13,12 @@ typedef struct {
 
 typedef void turn_fn(const whole_turn *turn, void *context);
 
-/* Refuses a filter that names no model, task or label of these results. */
-bool turns_visit(bluff_store *store, const bluff_filter *filter, turn_fn *visit, void *context,
-                 bluff_error *err);
+/* Refuses a filter that names no model, task, item or label of these results. */
+bool turns_check_filter(const bluff_plan *plan, const bluff_filter *filter, bluff_error *err);
+
+/* Fails as soon as `out`, to which the visitor writes, does. */
+bool turns_visit(bluff_store *store, const bluff_filter *filter, FILE *out, turn_fn *visit,
+                 void *context, bluff_error *err);
 
 static inline const char *turn_text(const whole_turn *turn, bluff_part part)
 {

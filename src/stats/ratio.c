@@ -14,7 +14,20 @@ void bluff_ratio_add(bluff_ratio *self, double amount, double weight)
     self->items += weight > 0;
 }
 
-bluff_estimate bluff_ratio_estimate(const bluff_ratio *self, double least, double most)
+/* How far the interval extends towards an end of the range that is `room` away. A rival value is
+ * the mean of the items seen, mixed with some at that end, and is tested with the variance of that
+ * mixture. Setting the test's statistic to Z gives this quadratic. */
+static double reach(double room, double variance, double pull)
+{
+    if (room <= 0)
+        return 0;
+    double a = 1 + pull, b = Z * Z * variance / room - pull * room, c = Z * Z * variance;
+    double root = sqrt(b * b + 4 * a * c);
+    return b > 0 ? 2 * c / (root + b) : (root - b) / (2 * a);
+}
+
+bluff_estimate bluff_ratio_estimate(const bluff_ratio *self, double least, double most,
+                                    double full_weight)
 {
     if (self->items == 0)
         return (bluff_estimate){NAN, NAN, NAN};
@@ -22,11 +35,9 @@ bluff_estimate bluff_ratio_estimate(const bluff_ratio *self, double least, doubl
     double residual_squares =
         self->amount_squares - 2 * value * self->products + value * value * self->weight_squares;
     double variance = fmax(residual_squares, 0) / (self->weight * self->weight);
-
-    double pull = Z * Z / self->items, half_range = (most - least) / 2;
-    double centre = (value + pull * (least + half_range)) / (1 + pull);
-    double reach = sqrt(Z * Z * variance + pull * pull * half_range * half_range) / (1 + pull);
+    double pull = Z * Z * full_weight / self->weight;
     /* The bounds only take off rounding errors. */
-    return (bluff_estimate){value, fmin(fmax(centre - reach, least), value),
-                            fmax(fmin(centre + reach, most), value)};
+    value = fmin(fmax(value, least), most);
+    return (bluff_estimate){value, fmax(value - reach(value - least, variance, pull), least),
+                            fmin(value + reach(most - value, variance, pull), most)};
 }
