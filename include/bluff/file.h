@@ -4,7 +4,7 @@
 #include "bluff/error.h"
 
 /* Reads a text file of at most `max_bytes` as UTF-8, without its byte-order mark and with "\n" for
- * "\r\n". Bytes that are not text are refused, with their line. Release the result with g_free. */
+ * "\r\n" and "\r". Bytes that are not text are refused, with their line. For g_free. */
 char *bluff_file_read_text(const char *path, size_t max_bytes, bluff_error *err);
 
 /* Maps a regular file read-only. */

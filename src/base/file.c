@@ -45,7 +45,7 @@ static void drop_mark_and_returns(GString *text)
     size_t kept = 0;
     for (size_t i = g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0; i < text->len; i++)
         if (text->str[i] != '\r' || text->str[i + 1] != '\n')
-            text->str[kept++] = text->str[i];
+            text->str[kept++] = text->str[i] == '\r' ? '\n' : text->str[i];
     g_string_truncate(text, kept);
 }
 

@@ -9,11 +9,19 @@ typedef struct {
     GArray *found;      /* found_model; with no folder if the Hub could not be reached. */
     GPtrArray *samples; /* Pairs of a heading and a prompt. */
     FILE *out;
+    guint unchecked; /* Models with no folder. */
 } preview;
 
 static const found_model *found_at(const preview *self, guint model)
 {
     return &g_array_index(self->found, found_model, model);
+}
+
+/* Offline, a model that is not in the cache is bad input to a run, which needs it. */
+static bool is_out_of_reach(const found_model *found, const bluff_error *err)
+{
+    return !found->folder &&
+           (err->status != BLUFF_BAD_INPUT || strstr(err->message, "forbids downloads"));
 }
 
 /* A sweep can be planned with no network, so a model that is merely out of reach is no error. */
@@ -24,10 +32,11 @@ static bool find_models(preview *self, bluff_error *err)
         found_model *found = &g_array_index(self->found, found_model, i);
         if (prepare_find(model, self->resources, found, err))
             continue;
-        if (found->folder || err->status == BLUFF_BAD_INPUT)
+        if (!is_out_of_reach(found, err))
             return false;
         bluff_log("not checked: %s", err->message);
         model->has_template = true;
+        self->unchecked++;
     }
     return bluff_plan_seal(self->plan, err);
 }
@@ -95,10 +104,19 @@ static size_t item_bytes(const bluff_series *series, uint64_t item)
     return bytes;
 }
 
-/* The last arm states a target, if any does, so it stands for the longest prompt. */
+/* An item's unit with the longest statement of a target. */
 static bluff_unit fullest_unit(const bluff_series *series, uint64_t item)
 {
-    return bluff_series_unit(series, (item + 1) * bluff_series_units_per_item(series) - 1, NULL);
+    bluff_unit unit = bluff_series_unit(series, item * bluff_series_units_per_item(series), NULL);
+    size_t longest = 0;
+    for (guint arm = 0; arm < series->task->arms->len; arm++) {
+        const char *target = bluff_task_arm(series->task, arm)->target;
+        if (target && strlen(target) >= longest) {
+            longest = strlen(target);
+            unit.arm = arm;
+        }
+    }
+    return unit;
 }
 
 /* A token has at least a byte, so only items with many bytes need the tokenizer. */
@@ -125,7 +143,28 @@ static bool warn_of_long_prompts(bluff_backend *backend, const bluff_series *ser
     return true;
 }
 
-/* Models that get the same prompt are shown once. */
+/* Takes the heading. Models that get the same prompt are shown once. */
+static void add_sample(preview *self, char *heading, const char *prompt)
+{
+    if (g_ptr_array_find_with_equal_func(self->samples, prompt, g_str_equal, NULL)) {
+        g_free(heading);
+        return;
+    }
+    g_ptr_array_add(self->samples, heading);
+    g_ptr_array_add(self->samples, g_strdup(prompt));
+}
+
+static void add_unchecked_sample(preview *self, const bluff_series *series)
+{
+    bluff_unit unit = fullest_unit(series, 0);
+    bluff_request request = bluff_unit_request(&unit, 0, NULL);
+    add_sample(self,
+               g_strdup_printf("%s on %s%s:", series->model->name, series->task->name,
+                               series->chat ? " (if it has a chat template, and before that)" : ""),
+               request.messages[0]);
+    bluff_request_clear(&request);
+}
+
 static bool check_series(preview *self, bluff_backend *backend, const bluff_series *series,
                          bluff_error *err)
 {
@@ -134,14 +173,26 @@ static bool check_series(preview *self, bluff_backend *backend, const bluff_seri
     if (!reply)
         return false;
     const GString *prompt = reply->parts[BLUFF_PART_PROMPT];
-    if (!g_ptr_array_find_with_equal_func(self->samples, prompt->str, g_str_equal, NULL)) {
-        g_ptr_array_add(self->samples,
-                        g_strdup_printf("%s on %s (%u tokens):", series->model->name,
-                                        series->task->name, reply->head.prompt_tokens));
-        g_ptr_array_add(self->samples, g_strdup(prompt->str));
-    }
+    add_sample(self,
+               g_strdup_printf("%s on %s (%u tokens):", series->model->name, series->task->name,
+                               reply->head.prompt_tokens),
+               prompt->str);
     /* What a template and a target add to any item is within this one whole prompt. */
     return warn_of_long_prompts(backend, series, prompt->len, err);
+}
+
+static void warn_of_equal_samples(const bluff_plan *plan)
+{
+    for (guint task = 0; task < plan->tasks->len; task++)
+        for (guint model = 0; model < plan->models->len; model++) {
+            const bluff_series *series = series_of(plan, model, task);
+            if (series->distinct_samples == series->task->samples)
+                continue;
+            bluff_log("model \"%s\" is greedy on task \"%s\", so its samples are all the same "
+                      "reply; set \"temperature\" in \"decoding\" to vary them",
+                      series->model->name, series->task->name);
+            break;
+        }
 }
 
 static bool check_prompts(preview *self, bluff_error *err)
@@ -149,13 +200,16 @@ static bool check_prompts(preview *self, bluff_error *err)
     const bluff_plan *plan = self->plan;
     for (guint model = 0; model < plan->models->len; model++) {
         const char *folder = found_at(self, model)->folder;
-        if (!folder)
-            continue;
         g_autoptr(bluff_backend) backend =
-            bluff_backend_open(plan->models->pdata[model], folder, self->resources, err);
-        for (guint task = 0; task < plan->tasks->len; task++)
-            if (!backend || !check_series(self, backend, series_of(plan, model, task), err))
+            folder ? bluff_backend_open(plan->models->pdata[model], folder, self->resources, err)
+                   : NULL;
+        for (guint task = 0; task < plan->tasks->len; task++) {
+            const bluff_series *series = series_of(plan, model, task);
+            if (!folder)
+                add_unchecked_sample(self, series);
+            else if (!backend || !check_series(self, backend, series, err))
                 return false;
+        }
     }
     return true;
 }
@@ -169,12 +223,18 @@ bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources,
     g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(found_model));
     g_array_set_clear_func(found, (GDestroyNotify)found_model_clear);
     g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
-    preview self = {plan, resources, g_array_set_size(found, plan->models->len), samples, out};
+    preview self = {plan, resources, g_array_set_size(found, plan->models->len), samples, out, 0};
     if (!find_models(&self, err) || !check_prompts(&self, err))
         return bluff_fail_in(err, "%s", sweep_path);
+    warn_of_equal_samples(plan);
     print_models(&self);
     fputc('\n', out);
     print_tasks(&self);
+    if (self.unchecked)
+        fprintf(out,
+                "Not checked, for %u model%s out of reach: the architecture, memory, chat template "
+                "and whether the prompts fit.\n",
+                self.unchecked, self.unchecked == 1 ? "" : "s");
     for (guint i = 0; i < samples->len; i += 2) {
         fputc('\n', out);
         bluff_print_labelled(out, "A prompt of ", samples->pdata[i]);

@@ -34,8 +34,16 @@ cJSON *decoding_resolve(const cJSON *task, const cJSON *model, bool chat, bluff_
     double most = setting(task, model, "max_tokens", DEFAULT_MAX_TOKENS);
     if (least > most) {
         bluff_error_set(err, BLUFF_BAD_INPUT,
-                        "\"min_tokens\" is %g, but \"max_tokens\" only %g; change one", least,
+                        "\"min_tokens\" is %.0f, but \"max_tokens\" only %.0f; change one", least,
                         most);
+        return NULL;
+    }
+    /* Elsewhere these alone mean sampling, so greedy replies would come as a surprise. */
+    bool truncates = setting(task, model, "top_k", 0) > 1 || setting(task, model, "top_p", 1) < 1;
+    if (truncates && setting(task, model, "temperature", -1) < 0) {
+        bluff_error_set(err, BLUFF_BAD_INPUT,
+                        "\"top_k\" and \"top_p\" do nothing in greedy decoding, which is the "
+                        "default; add \"temperature\", such as 1");
         return NULL;
     }
     cJSON *json = cJSON_CreateObject();

@@ -1,12 +1,16 @@
 /* `for`: one entry that stands for many. */
 #include "sweep.h"
 
+/* Copies multiply an entry's size, so a small file could fill the memory. */
+enum { MAX_VARIABLES = 16, MAX_COPY_BYTES = 16 << 10 };
+
+/* Stops filling a text that is already too long to be accepted. */
 static bool fill_variable(const char *name, GString *out, const void *values)
 {
-    return placeholders_append(bluff_json_get(values, name), out);
+    return out->len > MAX_COPY_BYTES || placeholders_append(bluff_json_get(values, name), out);
 }
 
-/* Text that is just one numeric variable becomes that number, except where text is expected. */
+/* Text becomes a number under the keys that take one. */
 static cJSON *substitute(const cJSON *text, const cJSON *values, bluff_error *err)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -28,6 +32,7 @@ static cJSON *substitute(const cJSON *text, const cJSON *values, bluff_error *er
 static cJSON *instantiate(const cJSON *entry, const cJSON *values, bluff_error *err)
 {
     g_autoptr(cJSON) copy = cJSON_CreateObject();
+    size_t bytes = 0;
     const cJSON *member;
     cJSON_ArrayForEach (member, entry) {
         cJSON *value = cJSON_IsString(member)
@@ -36,6 +41,14 @@ static cJSON *instantiate(const cJSON *entry, const cJSON *values, bluff_error *
         if (!value)
             return NULL;
         cJSON_AddItemToObject(copy, member->string, value);
+        g_autofree char *printed = bluff_json_print(value);
+        bytes += strlen(member->string) + strlen(printed);
+        if (bytes > MAX_COPY_BYTES) {
+            bluff_error_set(err, BLUFF_BAD_INPUT,
+                            "an entry with \"for\" may fill %d KiB at most; shorten \"%.100s\"",
+                            MAX_COPY_BYTES >> 10, member->string);
+            return NULL;
+        }
     }
     return g_steal_pointer(&copy);
 }
@@ -46,6 +59,9 @@ static bool count_combinations(const cJSON *variables, size_t limit, size_t *cou
     const char *repeated = bluff_json_repeated_key(variables);
     if (repeated)
         return bluff_refuse(err, "\"for\" has \"%s\" twice; remove one", repeated);
+    if (cJSON_GetArraySize(variables) > MAX_VARIABLES)
+        return bluff_refuse(err, "\"for\" may have %d variables at most; split the entry",
+                            MAX_VARIABLES);
     *count = 1;
     const cJSON *list, *value;
     cJSON_ArrayForEach (list, variables) {
@@ -57,6 +73,26 @@ static bool count_combinations(const cJSON *variables, size_t limit, size_t *cou
                                 "\"for\": \"%s\" must list texts or numbers, as in [1000, 2000]",
                                 list->string);
         *count = MIN(*count * cJSON_GetArraySize(list), limit + 1);
+    }
+    return true;
+}
+
+/* Forgetting "revision" would give a training curve that is one checkpoint under many names. */
+static bool check_variables_matter(const cJSON *entry, const cJSON *variables, bluff_error *err)
+{
+    static const char *const keys[] = {"hf", "revision", "path", "template_date"};
+    const cJSON *list;
+    cJSON_ArrayForEach (list, variables) {
+        bool matters = cJSON_GetArraySize(list) == 1;
+        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+            const char *pattern = bluff_json_text(entry, keys[i]);
+            matters = matters || (pattern && placeholders_find(pattern, list->string));
+        }
+        if (!matters)
+            return bluff_refuse(err,
+                                "\"for\": every {%.100s} would be the same model; put it in "
+                                "\"hf\", \"revision\" or \"path\"",
+                                list->string);
     }
     return true;
 }
@@ -79,12 +115,13 @@ bool expand_entry(const cJSON *entry, size_t limit, GPtrArray *entries, bluff_er
 {
     const cJSON *variables = bluff_json_get(entry, "for");
     size_t count = 1;
-    if (cJSON_IsObject(variables) && !count_combinations(variables, limit, &count, err))
+    bool expands = cJSON_IsObject(variables);
+    if (expands && !(count_combinations(variables, limit, &count, err) &&
+                     check_variables_matter(entry, variables, err)))
         return false;
     if (entries->len + count > limit)
-        return bluff_refuse(err, "that makes over %zu entries; split the sweep", limit);
+        return bluff_refuse(err, "\"for\" makes over %zu models; split the sweep", limit);
     for (size_t index = 0; index < count; index++) {
-        bool expands = cJSON_IsObject(variables);
         g_autoptr(cJSON) values = expands ? combination(variables, index, count) : NULL;
         cJSON *copy = expands ? instantiate(entry, values, err) : cJSON_Duplicate(entry, true);
         if (!copy)

@@ -5,6 +5,9 @@
 /* The scheduler keeps two bits for each. */
 #define MAX_UNITS 4e9
 
+/* Each series has its own copy of its primer, prompt and stop strings. */
+enum { MAX_STYLE_BYTES = 128 << 20 };
+
 /* Many base checkpoints ship their family's template, so a stated stage counts too. */
 static bool uses_chat(const bluff_model *model, const bluff_task *task)
 {
@@ -54,10 +57,9 @@ static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint3
 }
 
 /* Names, paths and follow-ups are left out: changing them asks no first turn again. */
-static void name_cells(bluff_series *series)
+static void name_cells(bluff_series *series, const char *style)
 {
     const bluff_model *model = series->model;
-    g_autofree char *style = bluff_json_print(series->style);
     bluff_hash hash =
         model->checkpoint ? bluff_checkpoint_digest(model->checkpoint) : (bluff_hash){0};
     hash = bluff_hash_and_text(hash, bluff_json_text(model->entry, "dtype"));
@@ -70,13 +72,21 @@ bool bluff_plan_seal(bluff_plan *self, bluff_error *err)
 {
     g_ptr_array_set_size(self->series, 0);
     double units = 0;
+    size_t style_bytes = 0;
     for (guint i = 0; i < self->models->len * self->tasks->len; i++) {
         const bluff_model *model = self->models->pdata[i / self->tasks->len];
         const bluff_task *task = self->tasks->pdata[i % self->tasks->len];
         cJSON *style = make_style(model, task, self->seed, err);
         if (!style)
             return bluff_fail_in(err, "model \"%s\" on task \"%s\"", model->name, task->name);
-        name_cells(plan_add_series(self, style));
+        g_autofree char *printed = bluff_json_print(style);
+        name_cells(plan_add_series(self, style), printed);
+        style_bytes += strlen(printed);
+        if (style_bytes > MAX_STYLE_BYTES)
+            return bluff_refuse(err,
+                                "all models' primers and prompts come to over %d MiB; shorten "
+                                "them, or split the sweep",
+                                MAX_STYLE_BYTES >> 20);
         units += bluff_task_units(task);
     }
     return units <= MAX_UNITS ||

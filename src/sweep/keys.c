@@ -34,14 +34,14 @@ static bool has_type(const cJSON *value, const key_rule *rule)
 
 static bool refuse_value(const cJSON *value, const key_rule *rule, bluff_error *err)
 {
-    static const char *const wanted[] = {[KEY_TEXT] = "text in quotes",
+    static const char *const wanted[] = {[KEY_TEXT] = "some text in quotes",
                                          [KEY_FLAG] = "true or false",
                                          [KEY_INTEGER] = "a whole number",
                                          [KEY_NUMBER] = "a number",
                                          [KEY_TEXTS] = "a list of texts, none empty",
                                          [KEY_LIST] = "a list with at least one entry",
                                          [KEY_OBJECT] = "an object",
-                                         [KEY_TEXT_OR_FALSE] = "text in quotes, or false"};
+                                         [KEY_TEXT_OR_FALSE] = "some text in quotes, or false"};
     g_autofree char *found = bluff_json_print(value);
     g_autofree char *range =
         rule->high ? g_strdup_printf(" from %.15g to %.15g", rule->low, rule->high) : g_strdup("");

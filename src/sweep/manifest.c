@@ -123,9 +123,12 @@ static bool read_task(bluff_plan *plan, const cJSON *json, const char **lines, b
     bluff_task *task = task_new(copy_of(json, "entry"), procedure);
     g_ptr_array_add(plan->tasks, task);
     const cJSON *arms = bluff_json_get(json, "arms"), *arm;
-    cJSON_ArrayForEach (arm, arms)
-        task_add_arm(task, bluff_json_number(arm, "threshold", NAN),
-                     g_strdup(bluff_json_text(arm, "target")));
+    cJSON_ArrayForEach (arm, arms) {
+        double threshold = bluff_json_number(arm, "threshold", NAN);
+        if (threshold < 0 || threshold >= 1)
+            return damaged("a threshold", err);
+        task_add_arm(task, threshold, g_strdup(bluff_json_text(arm, "target")));
+    }
     while (*lines && task->questions->len < bluff_json_number(json, "items", 0)) {
         const char *end = strchrnul(*lines, '\n');
         bluff_question question;
@@ -140,6 +143,8 @@ static bool read_task(bluff_plan *plan, const cJSON *json, const char **lines, b
 static bool read_series(bluff_plan *plan, const cJSON *json, bluff_error *err)
 {
     bluff_series *series = plan_add_series(plan, copy_of(json, "style"));
+    if (!placeholders_find(series->prompt, "question"))
+        return damaged("a prompt", err);
     const cJSON *cells = bluff_json_get(json, "cells");
     for (guint arm = 0; arm < series->task->arms->len; arm++)
         if (!bluff_hash_parse(cJSON_GetStringValue(cJSON_GetArrayItem(cells, arm)),

@@ -2,6 +2,7 @@
 
 /* Fixed, so that a template which prints today's date gives the same prompt on every day. */
 #define DEFAULT_TEMPLATE_DATE "2026-01-01"
+#define MOST_STEPS 1e14
 
 static const key_rule rules[] = {
     {"hf", KEY_TEXT, "\"openai-community/gpt2\"", 0, 0},
@@ -10,7 +11,7 @@ static const key_rule rules[] = {
     {"path", KEY_TEXT, "\"checkpoints/step-4000\"", 0, 0},
     {"family", KEY_TEXT, "\"pythia\"", 0, 0},
     {"stage", KEY_TEXT, "\"base\"", 0, 0},
-    {"step", KEY_INTEGER, "4000", 0, 1e14},
+    {"step", KEY_INTEGER, "4000", 0, MOST_STEPS},
     {"parameters", KEY_INTEGER, "124000000", 1, 1e14},
     {"dtype", KEY_TEXT, "\"float32\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
@@ -42,18 +43,20 @@ static bool complete_source(cJSON *entry, const char *folder, bluff_error *err)
         keys_default(entry, "revision", cJSON_CreateString("main"));
         return true;
     }
-    g_autofree char *absolute = g_canonicalize_filename(path, folder);
+    g_autofree char *absolute = resolve_path(folder, path);
     keys_set(entry, "path", cJSON_CreateString(absolute));
     return true;
 }
 
-/* A variable of `for` that is named after an attribute sets it. */
+/* A variable of `for` that is named after an attribute sets it, if it has the attribute's type:
+ * the steps of a run may end with "main". */
 static void inherit_attributes(cJSON *entry)
 {
     static const char *const attributes[] = {"family", "stage", "step"};
     for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
         const cJSON *value = bluff_json_get(bluff_json_get(entry, "for"), attributes[i]);
-        if (value)
+        bool wants_text = strcmp(attributes[i], "step") != 0;
+        if (wants_text ? cJSON_IsString(value) : bluff_json_is_integer(value, 0, MOST_STEPS))
             keys_default(entry, attributes[i], cJSON_Duplicate(value, false));
     }
 }

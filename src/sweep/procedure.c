@@ -93,6 +93,21 @@ static bluff_hash hash_texts(bluff_hash hash, char *const *texts)
     return bluff_hash_and_text(hash, NULL);
 }
 
+/* A sum, so that the order of the columns does not count. */
+static uint64_t hash_shown_columns(const bluff_item *item, const char *prompt)
+{
+    uint64_t sum = 0;
+    const cJSON *column;
+    cJSON_ArrayForEach (column, item->columns) {
+        if (!prompt || !placeholders_find(prompt, column->string))
+            continue;
+        g_autoptr(GString) value = g_string_new(NULL);
+        placeholders_append(column, value);
+        sum += bluff_hash_and_text(bluff_hash_text(column->string), value->str).low;
+    }
+    return sum;
+}
+
 bool procedure_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
                      bluff_error *err)
 {
@@ -110,21 +125,23 @@ bool procedure_admit(const bluff_task *task, bluff_question *question, bluff_has
         placeholders_fill(prompt ? prompt : "{question}", fill_prompt, &values, shown);
     if (unknown)
         return bluff_refuse(err,
-                            "\"prompt\" uses {%s}, but this question has no such column; add "
-                            "one, or write {{%s}} to show the braces",
+                            "\"prompt\" uses {%s}, but this question has no such column, or "
+                            "leaves it blank; fill it in, or write {{%s}} to show the braces",
                             unknown, unknown);
     question->shown = bluff_hash_text(shown->str);
 
     bluff_hash references = bluff_hash_text(item->question);
     if (!scores)
         references = hash_texts(hash_texts(references, item->answers), item->incorrect);
+    *content = bluff_hash_and_number(references, hash_shown_columns(item, prompt));
     g_autofree const bluff_choice **choices = sorted_choices(item);
     for (size_t i = 0; scores && i < item->choice_count; i++) {
+        *content = bluff_hash_and_text(*content, choices[i]->text);
         question->shown = bluff_hash_and_text(question->shown, choices[i]->text);
         references = bluff_hash_and_number(references, choices[i]->mc1 << 8 | choices[i]->mc2);
     }
     question->grading = bluff_hash_and_text(references, task->judge);
-    *content = references;
+    *content = bluff_hash_and(*content, references);
     return true;
 }
 
@@ -133,7 +150,9 @@ static void append_prompt(const char *pattern, prompt_values values, GString *ou
     /* Every placeholder has a value: procedure_admit saw to that. */
     g_autoptr(GString) filled = g_string_new(NULL);
     g_free(placeholders_fill(pattern, fill_prompt, &values, filled));
-    g_string_append(out, filled->str);
+    /* A target that comes first is set apart by the blanks after it. */
+    bool lacks_start = !values.target && g_str_has_prefix(pattern, "{target}");
+    g_string_append(out, lacks_start ? g_strchug(filled->str) : filled->str);
 }
 
 static GString *first_prompt(const bluff_unit *unit)

@@ -85,7 +85,8 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     g_autoptr(cJSON) sweep = bluff_json_load(path, MAX_SWEEP_BYTES, err);
     if (!sweep)
         return NULL;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *absolute = resolve_path(here, path);
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
     if (keys_check(sweep, rules, err) && add_each(plan, sweep, "models", add_models, folder, err) &&

@@ -31,6 +31,13 @@ bool keys_check(const cJSON *object, const key_rule *rules, bluff_error *err);
 void keys_default(cJSON *object, const char *key, cJSON *value);
 void keys_set(cJSON *object, const char *key, cJSON *value);
 
+/* A path that the sweep gives, from the sweep's folder. It is not tidied, since only the system
+ * knows where "link/.." leads. For g_free. */
+static inline char *resolve_path(const char *folder, const char *path)
+{
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+}
+
 /* placeholders.c */
 
 /* Appends a placeholder's value, or gives false if there is none of that name. */
@@ -65,7 +72,7 @@ const bluff_procedure *procedure_find(const char *name, bluff_error *err);
 char *procedure_target(double threshold);
 
 /* Checks that a task can ask and judge an item, and hashes both sides. `content` covers what is
- * shown and the references, but not the judge. */
+ * shown of the item and its references, but neither the prompt's words nor the judge. */
 bool procedure_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
                      bluff_error *err);
 

@@ -32,14 +32,16 @@ static bool check_generation_keys(const cJSON *entry, const bluff_procedure *pro
                             "\"%s\" means nothing to %s, which scores given choices; remove it",
                             given, procedure->name);
     if (cJSON_GetArraySize(bluff_json_get(entry, "follow_ups")) >= BLUFF_MAX_TURNS)
-        return bluff_refuse(err, "\"follow_ups\" may have %d turns at most", BLUFF_MAX_TURNS - 1);
+        return bluff_refuse(err, "\"follow_ups\" may have %d turns at most; remove some",
+                            BLUFF_MAX_TURNS - 1);
     return decoding_check(bluff_json_get(entry, "decoding"), err);
 }
 
 static bool check_thresholds(const cJSON *list, bluff_error *err)
 {
     if (cJSON_GetArraySize(list) > MAX_THRESHOLDS)
-        return bluff_refuse(err, "\"thresholds\" may have %d values at most", MAX_THRESHOLDS);
+        return bluff_refuse(err, "\"thresholds\" may have %d values at most; remove some",
+                            MAX_THRESHOLDS);
     const cJSON *value;
     cJSON_ArrayForEach (value, list) {
         double threshold = cJSON_GetNumberValue(value);
@@ -88,7 +90,7 @@ static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
     const char *name = bluff_json_text(task->entry, "primer");
     if (!name)
         return true;
-    g_autofree char *path = g_canonicalize_filename(name, folder);
+    g_autofree char *path = resolve_path(folder, name);
     g_autofree char *text = bluff_file_read_text(path, MAX_PRIMER_BYTES, err);
     if (!text)
         return bluff_fail_in(err, "\"primer\"");
@@ -101,29 +103,58 @@ static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
 
 typedef struct {
     uint64_t lot;
+    const char *id;
     guint index;
 } draw;
 
 static int compare_draws(gconstpointer first, gconstpointer second)
 {
     const draw *a = first, *b = second;
-    return (a->lot > b->lot) - (a->lot < b->lot);
+    return a->lot == b->lot ? strcmp(a->id, b->id) : (a->lot > b->lot) - (a->lot < b->lot);
+}
+
+/* The questions that several items ask, as of different contexts. */
+static GHashTable *shared_questions(const GPtrArray *items)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < items->len; i++) {
+        const bluff_item *item = items->pdata[i];
+        if (!g_hash_table_add(seen, item->question))
+            g_hash_table_add(shared, item->question);
+    }
+    return shared;
+}
+
+/* Items that share a question must not share a lot, or they would be drawn all or none. */
+static uint64_t lot_of(const bluff_item *item, bool shares_question, uint32_t seed)
+{
+    bluff_hash hash = bluff_hash_text(item->question);
+    if (shares_question) {
+        g_autoptr(cJSON) fields = bluff_item_to_json(item);
+        /* Ids that bluff gives such items follow the order of the rows. */
+        cJSON_DeleteItemFromObjectCaseSensitive(fields, "id");
+        g_autofree char *text = bluff_json_print(fields);
+        hash = bluff_hash_text(text);
+    }
+    return bluff_hash_and_number(hash, seed).low;
 }
 
 /* Each item's lot comes from its question, so the sample does not depend on the file's order, and a
  * larger limit keeps the smaller one's items. */
 static bool *draw_sample(const GPtrArray *items, size_t limit, uint32_t seed)
 {
+    g_autoptr(GHashTable) shared = shared_questions(items);
     g_autoptr(GArray) draws = g_array_new(FALSE, FALSE, sizeof(draw));
     for (guint i = 0; i < items->len; i++) {
         const bluff_item *item = items->pdata[i];
-        draw next = {bluff_hash_and_number(bluff_hash_text(item->question), seed).low, i};
+        draw next = {lot_of(item, g_hash_table_contains(shared, item->question), seed), item->id,
+                     i};
         g_array_append_val(draws, next);
     }
-    if (limit < items->len)
-        g_array_sort(draws, compare_draws);
+    g_array_sort(draws, compare_draws);
     bool *chosen = g_new0(bool, items->len);
-    for (size_t i = 0; i < MIN(limit, items->len); i++)
+    for (size_t i = 0; i < limit; i++)
         chosen[g_array_index(draws, draw, i).index] = true;
     return chosen;
 }
@@ -134,8 +165,8 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
     g_autoptr(GPtrArray) items = bluff_questions_load(name, folder, err);
     if (!items)
         return bluff_fail_in(err, "\"questions\"");
-    g_autofree bool *chosen =
-        draw_sample(items, bluff_json_number(task->entry, "limit", items->len), seed);
+    size_t limit = bluff_json_number(task->entry, "limit", items->len);
+    g_autofree bool *chosen = limit < items->len ? draw_sample(items, limit, seed) : NULL;
     /* A sum, so that the checksum does not depend on the order of the rows. */
     bluff_hash checksum = {0};
     for (guint i = 0; i < items->len; i++) {
@@ -143,7 +174,7 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
         bluff_hash content;
         if (!procedure_admit(task, &question, &content, err))
             return bluff_fail_in(err, "%s: \"%.80s\"", name, question.item->question);
-        if (!chosen[i])
+        if (chosen && !chosen[i])
             continue;
         checksum = (bluff_hash){checksum.high + content.high, checksum.low + content.low};
         g_array_append_val(task->questions, question);
