@@ -27,7 +27,7 @@ def test_a_job_drains_requeues_and_ends_with_the_results_of_one_run(bluff, slurm
     bluff.write_sweep([random_model(bluff.folder / "model")], [task])
     log = bluff.folder / "job.log"
     options = ["--parsable", "--chdir", bluff.folder, "--output", log]
-    options.append(f"--export=ALL,BLUFF={BUILD / 'bluff'}")
+    options.append(f"--export=ALL,OMP_NUM_THREADS=1,BLUFF={BUILD / 'bluff'}")
     job = slurm("sbatch", *options, ROOT / "slurm" / "cpu.sbatch", "sweep.json", "results.h5")
 
     def state():

@@ -36,6 +36,8 @@ static void skip_networks_if_alone(void)
     if (g_getenv("PMIX_RANK") || g_getenv("PMI_RANK"))
         return;
     g_setenv("OMPI_MCA_ess_singleton_isolated", "1", FALSE);
+    /* Lone processes would all get the same folder, and remove it from under each other. */
+    g_setenv("OMPI_MCA_orte_create_session_dirs", "0", FALSE);
     g_setenv("OMPI_MCA_pml", "ob1", FALSE);
     g_setenv("OMPI_MCA_btl", "self", FALSE);
 }
