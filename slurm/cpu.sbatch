@@ -35,6 +35,7 @@ if [[ $warned ]]; then
 fi
 
 if [[ $warned ]] && ((status == STOPPED && ${SLURM_RESTART_COUNT:-0} < MOST_RESTARTS)); then
-    scontrol requeue "$SLURM_JOB_ID"
+    # Slurm ends the script. If it ended first by itself, the job could be marked as failed.
+    scontrol requeue "$SLURM_JOB_ID" && sleep 120
 fi
 exit $status
