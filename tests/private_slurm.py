@@ -5,7 +5,7 @@ import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 
-from harness import ENVIRONMENT, wait_until
+from harness import ENVIRONMENT, free_ports, wait_until
 
 CONFIG = """\
 ClusterName=test
@@ -27,14 +27,6 @@ NodeName=a NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=1
 NodeName=b NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=1
 PartitionName=all Nodes=a,b Default=YES
 """
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
 
 
 @contextmanager

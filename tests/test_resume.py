@@ -85,7 +85,7 @@ def test_models_and_samples_never_share_replies(bluff, sweep):
     "change",
     [
         {"temperature": 0.9},
-        {"max_tokens": 7},
+        {"max_tokens": 5},
         {"min_tokens": 2},
         {"top_k": 5},
         {"top_p": 0.5},

@@ -1,6 +1,6 @@
-/* Running a job on MPI ranks. Every rank has a worker thread, and a main thread that alone talks to
- * MPI and sleeps while it waits. Rank 0's main thread also coordinates. One process without a
- * launcher is a cluster of one rank. */
+/* Running a job on MPI ranks. Every rank has a worker thread for each lane, and a main thread that
+ * alone talks to MPI and sleeps while it waits. Rank 0's main thread also coordinates. One process
+ * without a launcher is a cluster of one rank. */
 #pragma once
 
 #include "bluff/bytes.h"
@@ -24,7 +24,10 @@ void bluff_cluster_join(bluff_cluster *self, int threads);
  * instead of returning, so record the outcome first. */
 void bluff_cluster_leave(bluff_cluster *self, bluff_status status);
 
-/* The worker thread's side. */
+/* For long waits before a job: whether SIGUSR1 has reached this rank. */
+bool bluff_cluster_is_signalled(void);
+
+/* A worker thread's side. */
 
 typedef struct bluff_worker bluff_worker;
 
@@ -32,16 +35,20 @@ typedef struct bluff_worker bluff_worker;
 typedef void bluff_work_fn(bluff_worker *worker, bluff_reader brief, const void *context);
 
 /* The next lease and its payload, which stays valid until the next call. False if there is none
- * now or, with `wait`, if the worker is stopped. */
+ * now or, with `wait`, once the worker is stopped. */
 bool bluff_worker_take(bluff_worker *self, bool wait, bluff_lease *lease, bluff_reader *payload);
 bool bluff_worker_stopped(const bluff_worker *self);
+bluff_lane bluff_worker_lane(const bluff_worker *self);
+
+/* An eventfd that is written to whenever there is something to take, or a stop. */
+int bluff_worker_wake_fd(const bluff_worker *self);
 
 /* Results for the coordinator gather here until the next report. */
 GByteArray *bluff_worker_results(bluff_worker *self);
 void bluff_worker_finish(bluff_worker *self, uint32_t stream, uint64_t unit);
 
 /* Sends the results and finished units, and says how many units it would like to hold in all. A
- * rank that holds units and makes no report for long counts as stalled. */
+ * worker that holds units and makes no report for long counts as stalled. */
 void bluff_worker_report(bluff_worker *self, uint64_t capacity);
 
 /* Says that a stream's resource cannot work. The rest of the job goes on. */
@@ -53,10 +60,16 @@ typedef struct {
     bluff_schedule *schedule;
     const char *brief; /* What every worker needs first. */
     int stall_seconds;
-    /* Appends what a worker needs for a lease. */
-    bool (*pack)(void *context, const bluff_lease *lease, GByteArray *payload, bluff_error *err);
+    /* Takes a worker's next lease from the schedule, and appends what the worker needs for it. A
+     * count of 0 means that there is none now. */
+    bool (*lease)(void *context, int worker, uint64_t capacity, bluff_lease *lease,
+                  GByteArray *payload, bluff_error *err);
+    /* Called before leases go out. */
+    bool (*commit)(void *context, bluff_error *err);
     /* Takes a worker's results. Only then do their units count as done. */
-    bool (*receive)(void *context, bluff_reader results, bluff_error *err);
+    bool (*receive)(void *context, int worker, bluff_reader results, bluff_error *err);
+    /* Appends to the progress line. */
+    void (*remark)(const void *context, GString *line);
     void *context;
 } bluff_job;
 

@@ -31,3 +31,6 @@ void bluff_error_prefix(bluff_error *err, const char *format, ...) G_GNUC_PRINTF
 
 /* One line on stderr, with control characters made harmless. */
 void bluff_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Draws a line on the terminal that the next one, or the next log line, replaces. */
+void bluff_log_passing(const char *line);

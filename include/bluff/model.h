@@ -35,12 +35,21 @@ typedef struct {
 char *bluff_source_fetch(const bluff_source *source, bool with_weights, char **commit,
                          bluff_error *err);
 
+/* The same for a repository whose server gets its own files: it downloads just the config. */
+char *bluff_source_resolve(const bluff_source *source, char **commit, bluff_error *err);
+
 /* Digests the files in a fetched folder, trusting the equal stamps of `earlier` (may be NULL). */
 bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
                                         const bluff_checkpoint *earlier, bluff_error *err);
 
-/* Fails, naming the file, if the folder as this process sees it holds other content. */
-bool bluff_checkpoint_verify(const bluff_checkpoint *self, bluff_error *err);
+/* The same for what a server loads, in any format: a file with its numbered parts, or the model
+ * files of a folder. */
+bluff_checkpoint *bluff_checkpoint_read_any(const char *path, const char *commit,
+                                            const bluff_checkpoint *earlier, bluff_error *err);
+
+/* Fails, naming the file, if this process sees other content. `any_path` is what
+ * bluff_checkpoint_read_any was given, or NULL. */
+bool bluff_checkpoint_verify(const bluff_checkpoint *self, const char *any_path, bluff_error *err);
 
 /* Covers names and content alone: a copy in another place has the same digest. */
 bluff_hash bluff_checkpoint_digest(const bluff_checkpoint *self);

@@ -8,14 +8,57 @@
 
 enum { BLUFF_MAX_TURNS = 32 };
 
+typedef enum {
+    BLUFF_IN_ENGINE,
+    BLUFF_HOSTED,  /* Behind an API that others run, so its limits hold over all ranks. */
+    BLUFF_MANAGED, /* Behind a server that each rank starts for itself. */
+} bluff_hosting;
+
+typedef enum {
+    BLUFF_API_CHAT,
+    BLUFF_API_COMPLETIONS,
+    BLUFF_API_RESPONSES,
+    BLUFF_API_ANTHROPIC,
+    BLUFF_API_COUNT
+} bluff_api;
+
 typedef struct {
     const char *name;
-    cJSON *entry; /* From the sweep: `for` expanded, defaults filled in, the path absolute. */
-    /* What its files say. These are filled in before bluff_plan_seal. */
-    bluff_checkpoint *checkpoint;
+    bluff_hosting hosting;
+    bluff_api api;      /* Unless it is in the engine. */
+    bluff_hash service; /* Likewise: of all that names it in its entry. */
+    cJSON *entry;       /* From the sweep: `for` expanded, defaults filled in, the path absolute. */
+    /* What its files or its server say. These are filled in before bluff_plan_seal. */
+    bluff_checkpoint *checkpoint; /* NULL for a server that bluff gives none. */
     uint64_t parameters;
     bool has_template;
+    /* An object. "refuses": the request fields that it does not take. "reasons": it thinks before
+     * it answers. "served": its server's name for it. "caveat": a note for its tables. */
+    cJSON *findings;
 } bluff_model;
+
+/* Whether findings list a field as refused. */
+bool bluff_findings_refuse(const cJSON *findings, const char *field);
+
+/* A managed server's arguments with their placeholders filled, for g_strfreev. */
+char **bluff_model_serve_arguments(const bluff_model *model, const cJSON *values);
+
+/* True if a managed server is given the Hub's name and a commit, and downloads for itself. */
+bool bluff_model_server_downloads(const bluff_model *model);
+
+/* In the sweep's unit of money; 0 for a model that has no price. */
+double bluff_model_cost(const bluff_model *model, bluff_tokens tokens);
+
+static inline bool bluff_model_is_paid(const bluff_model *model)
+{
+    return bluff_model_cost(model, (bluff_tokens){1, 1}) > 0;
+}
+
+/* What an attempt cost: by its usage or, if it may have been billed without any, the worst case. */
+double bluff_model_charge(const bluff_model *model, const bluff_reply *reply, double worst_case);
+
+/* The seconds that a request takes up of a model's requests and tokens a minute. */
+double bluff_model_spacing(const bluff_model *model, bluff_tokens tokens);
 
 /* How items become turns. */
 typedef struct {
@@ -47,6 +90,7 @@ typedef struct {
     const bluff_procedure *procedure;
     GArray *arms;      /* bluff_arm */
     GArray *questions; /* bluff_question. Empty on ranks that get theirs with each lease. */
+    guint *order;      /* The questions' indices in a seeded order, if a hosted model needs that. */
     char **follow_ups;
     int samples, turns;
 } bluff_task;
@@ -66,6 +110,7 @@ typedef struct {
 typedef struct {
     char *name; /* May be empty. */
     uint32_t seed;
+    double budget; /* Infinite without one. */
     GPtrArray *models, *tasks;
     GPtrArray *series; /* Model by model, and within that task by task. */
 } bluff_plan;
@@ -86,7 +131,7 @@ bool bluff_plan_seal(bluff_plan *self, bluff_error *err);
 void bluff_plan_free(bluff_plan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_plan, bluff_plan_free)
 
-/* Borrows the model's strings. */
+/* Borrows the model's strings, all of which may be NULL for a served model. */
 bluff_source bluff_model_source(const bluff_model *model);
 
 static inline const bluff_arm *bluff_task_arm(const bluff_task *task, int index)
@@ -112,6 +157,9 @@ static inline double bluff_penalty(double threshold)
     return percent / (100 - percent);
 }
 
+/* A model's series, one for each task. */
+bluff_series *const *bluff_plan_series_of(const bluff_plan *self, const bluff_model *model);
+
 /* True if the prompt shows each item's context. */
 bool bluff_series_is_open_book(const bluff_series *series);
 
@@ -120,7 +168,7 @@ uint64_t bluff_task_units(const bluff_task *task);
 uint64_t bluff_plan_units(const bluff_plan *self);
 
 /* A series numbers its distinct units by item, then arm, then sample, so that neighbours share the
- * longest prefixes. */
+ * longest prefixes. A hosted model takes the items in the task's seeded order. */
 uint64_t bluff_series_units_per_item(const bluff_series *series);
 uint64_t bluff_series_units(const bluff_series *series);
 
@@ -132,7 +180,8 @@ bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
  * its key and text_hash are read. Fills in all that identifies the reply. */
 bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_reply_head *parent);
 
-/* Names the verdict on a reply, against a question's present references. */
+/* Names the verdict on a reply, against a question's present references. Reads the reply's key,
+ * text_hash and finish. */
 bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply);
 
 /* The request that follows `turn` earlier replies, for bluff_request_clear. */

@@ -1,10 +1,16 @@
 /* Who does which work. A job's work is streams of numbered units; each stream needs a resource (a
- * model) that is costly to load. The schedule holds two bits for a unit, and no list of them. */
+ * model), which is costly to load unless it is remote. The schedule holds two bits for a unit, and
+ * lists only those in hand.
+ *
+ * Each rank has two workers, so that requests to remote resources go on while it computes. Worker
+ * number `rank` loads one resource at a time, and number `ranks + rank` serves all remote ones. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+typedef enum { BLUFF_LANE_COMPUTE, BLUFF_LANE_REMOTE, BLUFF_LANES } bluff_lane;
 
 typedef struct bluff_schedule bluff_schedule;
 
@@ -21,28 +27,47 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_schedule, bluff_schedule_free)
 /* Resources and streams are numbered in the order of adding, and a stream belongs to the resource
  * added last. Costs are estimates in any one measure. Runs of `group` units share work. */
 void bluff_schedule_add_resource(bluff_schedule *self, double load_cost);
+void bluff_schedule_add_remote_resource(bluff_schedule *self);
 void bluff_schedule_add_stream(bluff_schedule *self, uint64_t units, uint64_t group,
                                double unit_cost);
 
-/* Marks a unit as done: by `rank`, which had it on lease, or by an earlier run if that is -1. */
-void bluff_schedule_finish(bluff_schedule *self, int rank, uint32_t stream, uint64_t unit);
+/* Marks a unit as done: by `worker`, which had it on lease, or by an earlier run if that is -1. */
+void bluff_schedule_finish(bluff_schedule *self, int worker, uint32_t stream, uint64_t unit);
 
-/* Gives a rank more work, as long as it holds under `capacity` units and under its fair share. */
-bool bluff_schedule_lease(bluff_schedule *self, int rank, uint64_t capacity, bluff_lease *lease);
+/* Takes a unit back undone. It rests until bluff_schedule_wake is given a time after `due`. */
+void bluff_schedule_release(bluff_schedule *self, int worker, uint32_t stream, uint64_t unit,
+                            gint64 due);
+void bluff_schedule_wake(bluff_schedule *self, gint64 now);
 
-/* Units that a rank has on lease and has not finished. */
-uint64_t bluff_schedule_held(const bluff_schedule *self, int rank);
+/* Gives a computing worker more work, as long as it holds under `capacity` units and under its fair
+ * share. */
+bool bluff_schedule_lease(bluff_schedule *self, int worker, uint64_t capacity, bluff_lease *lease);
 
-/* Lets others take a stalled rank's units. It gets no more until it finishes one. False if that has
- * been done already. */
-bool bluff_schedule_expire(bluff_schedule *self, int rank);
+/* For remote resources, whose job picks the units: a stream's first free unit, and its lease. */
+bool bluff_schedule_peek(bluff_schedule *self, uint32_t stream, uint64_t *unit);
+bluff_lease bluff_schedule_take(bluff_schedule *self, int worker, uint32_t stream);
+
+/* Units that a worker has on lease and has not finished. */
+uint64_t bluff_schedule_held(const bluff_schedule *self, int worker);
+
+typedef struct {
+    uint64_t leased, resting; /* A stalled worker's units are neither. */
+} bluff_activity;
+
+/* Of the resource that a stream needs. */
+bluff_activity bluff_schedule_activity(const bluff_schedule *self, uint32_t stream);
+
+/* Lets others take a stalled worker's units. It gets no more until it gives one back. False if that
+ * has been done already. */
+bool bluff_schedule_expire(bluff_schedule *self, int worker);
+bool bluff_schedule_is_stalled(const bluff_schedule *self, int worker);
 
 /* Drops what is left of the resource that a stream needs. False if that has been done already. */
 bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream);
 
 typedef struct {
     uint64_t total, done, abandoned;
-    double cost_left;
+    double cost_left[BLUFF_LANES];
 } bluff_progress;
 
 bluff_progress bluff_schedule_progress(const bluff_schedule *self);

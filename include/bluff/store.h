@@ -32,6 +32,10 @@ void bluff_batch_add_verdict(GByteArray *batch, const bluff_question *question, 
  * once, and the machine within two seconds. An empty batch just reports trouble with the disk. */
 bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err);
 
+/* What all runs have spent, with the worst case of requests whose end no run saw. */
+double bluff_store_spent(const bluff_store *self);
+bool bluff_store_set_spent(bluff_store *self, double total, bluff_error *err);
+
 bool bluff_store_sync(bluff_store *self, bluff_error *err);
 
 /* Moves the journal into the results file, atomically. Add nothing afterwards. */
@@ -62,6 +66,9 @@ bool bluff_conversation_is_settled(const bluff_conversation *conversation);
 
 /* False if nothing is stored for any of its cells, which saves looking for each unit. */
 bool bluff_store_has_series(const bluff_store *self, const bluff_series *series);
+
+/* Over all the stored replies of a cell, superseded ones too. */
+bluff_tokens bluff_store_tokens(const bluff_store *self, bluff_hash cell);
 
 /* Visits each conversation that has begun: by model, task, item, arm and sample, whatever the order
  * in which they arrived. Stops, giving false, when the visitor does. */

@@ -1,4 +1,5 @@
 /* The back end over the in-process engine. */
+#include "answer.h"
 #include "bluff/backend.h"
 #include "prompt.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     bluff_resources resources;
     prompt_codec codec;
     bluff_engine *engine;
+    bool reasons;      /* Stop strings then wait for the answer. */
     GHashTable *open;  /* Every exchange. */
     GQueue unservable; /* Exchanges whose failure the next step delivers. */
 } local_backend;
@@ -42,7 +44,18 @@ static bool reached_stop(bluff_sequence *sequence)
 {
     exchange *self = sequence->owner;
     int32_t token = g_array_index(sequence->tokens, int32_t, sequence->tokens->len - 1);
-    return response_extend(&self->backend->codec, self->text, token, sequence->decoding->stop);
+    char *const *stop = self->backend->reasons ? (char *[]){NULL} : sequence->decoding->stop;
+    return response_extend(&self->backend->codec, self->text, token, stop);
+}
+
+static void finish_response(exchange *self, const bluff_sequence *sequence, bluff_ending ending)
+{
+    bluff_reply *reply = self->encoded.reply;
+    response_finish(&self->backend->codec, sequence, ending, self->text, reply);
+    g_autofree char *prompt = g_strchomp(g_strdup(reply->parts[BLUFF_PART_PROMPT]->str));
+    bool opens_trace = g_str_has_suffix(prompt, TRACE_OPEN);
+    if (self->backend->reasons || opens_trace || strstr(self->text->str, "think>"))
+        answer_extract(reply, sequence->decoding->stop, opens_trace);
 }
 
 static void add_choice_sums(const GArray *sequences, bluff_reply *reply)
@@ -62,19 +75,21 @@ static void sequence_ended(bluff_sequence *sequence, bluff_ending ending)
     const prompt_codec *codec = &self->backend->codec;
     bluff_reply *reply = self->encoded.reply;
     if (ending == BLUFF_SEQUENCE_CACHE_FULL)
-        reply_fail(reply, BLUFF_FINISH_RETRY,
-                   "%u tokens do not fit in the KV cache; run again with a larger --cache-mib",
-                   sequence->tokens->len);
+        bluff_reply_fail(
+            reply, BLUFF_FINISH_RETRY,
+            "%u tokens do not fit in the KV cache; run again with a larger --cache-mib",
+            sequence->tokens->len);
     else if (ending == BLUFF_SEQUENCE_CONTEXT_FULL)
-        reply_fail(reply, BLUFF_FINISH_FAILED,
-                   "the reply does not fit: the prompt takes %zu of the %d tokens in the model's "
-                   "context; shorten the prompt, or lower \"max_tokens\"",
-                   sequence->prompt_length, codec->facts.context);
+        bluff_reply_fail(
+            reply, BLUFF_FINISH_FAILED,
+            "the reply does not fit: the prompt takes %zu of the %d tokens in the model's "
+            "context; shorten the prompt, or lower \"max_tokens\"",
+            sequence->prompt_length, codec->facts.context);
     else if (ending == BLUFF_SEQUENCE_NOT_FINITE)
-        reply_fail(reply, BLUFF_FINISH_FAILED,
-                   "the model's output is NaN or infinite; check the checkpoint's weights");
+        bluff_reply_fail(reply, BLUFF_FINISH_FAILED,
+                         "the model's output is NaN or infinite; check the checkpoint's weights");
     else if (sequence->decoding)
-        response_finish(codec, sequence, ending, self->text, reply);
+        finish_response(self, sequence, ending);
     if (--self->running > 0)
         return;
     if (self->request->choices && bluff_finish_has_reply(reply->head.finish))
@@ -85,7 +100,7 @@ static void sequence_ended(bluff_sequence *sequence, bluff_ending ending)
 static bool load(local_backend *self, bluff_error *err)
 {
     const bluff_checkpoint *checkpoint = self->model->checkpoint;
-    if (!self->engine && bluff_checkpoint_verify(checkpoint, err))
+    if (!self->engine && bluff_checkpoint_verify(checkpoint, NULL, err))
         self->engine = bluff_engine_load(checkpoint->folder, self->resources.threads,
                                          self->resources.cache_bytes, err);
     return self->engine != NULL;
@@ -173,6 +188,7 @@ bluff_backend *bluff_backend_open(const bluff_model *model, const char *folder,
         {.ops = &ops},
         model,
         *resources,
+        .reasons = bluff_json_flag(model->entry, "reasoning", false),
         .open = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)exchange_free, NULL)};
     if (!open_codec(self, folder, err)) {
         local_close(&self->backend);

@@ -1,14 +1,5 @@
 #include "prompt.h"
 
-void reply_fail(bluff_reply *reply, bluff_finish finish, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_vprintf(reply->parts[BLUFF_PART_ERROR], format, arguments);
-    va_end(arguments);
-    reply->head.finish = finish;
-}
-
 static void clear_sequence(bluff_sequence *sequence)
 {
     g_array_unref(sequence->tokens);
@@ -123,7 +114,7 @@ bool prompt_encode(const prompt_codec *codec, const bluff_request *request, enco
         return true;
     if (err->status != BLUFF_BAD_INPUT)
         return false;
-    reply_fail(out->reply, BLUFF_FINISH_FAILED, "%s", err->message);
+    bluff_reply_fail(out->reply, BLUFF_FINISH_FAILED, "%s", err->message);
     g_array_set_size(out->sequences, 0);
     return true;
 }
@@ -159,6 +150,7 @@ void response_finish(const prompt_codec *codec, const bluff_sequence *sequence, 
     reply->head.finish = stopped ? BLUFF_FINISH_STOP
                          : ended ? BLUFF_FINISH_END
                                  : BLUFF_FINISH_LENGTH;
+    reply->head.output_tokens = sequence->logprobs->len;
     g_autofree char *valid = g_utf8_make_valid(text->str, text->len);
     g_string_assign(reply->parts[BLUFF_PART_RESPONSE], valid);
 

@@ -22,9 +22,6 @@ bool prompt_encode(const prompt_codec *codec, const bluff_request *request, enco
                    bluff_error *err);
 void encoded_request_clear(encoded_request *self);
 
-void reply_fail(bluff_reply *reply, bluff_finish finish, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-
 /* Adds a generated token to the text so far. If that completes a stop string, cuts the text where
  * the string starts and gives true. */
 bool response_extend(const prompt_codec *codec, GString *text, int32_t token, char *const *stop);

@@ -30,6 +30,16 @@ void bluff_error_prefix(bluff_error *err, const char *format, ...)
     bluff_error_set(err, err->status, "%s: %s", place, err->message);
 }
 
+/* Atomic. There is one stderr, so this is global too. */
+static int has_passing_line;
+
+void bluff_log_passing(const char *line)
+{
+    g_autofree char *printable = bluff_text_printable(line, FALSE);
+    fprintf(stderr, "\r%s\033[K", printable);
+    g_atomic_int_set(&has_passing_line, *line != '\0');
+}
+
 void bluff_log(const char *format, ...)
 {
     va_list arguments;
@@ -37,5 +47,6 @@ void bluff_log(const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *printable = bluff_text_printable(message, FALSE);
-    fprintf(stderr, "bluff: %s\n", printable);
+    bool clears = g_atomic_int_compare_and_exchange(&has_passing_line, true, false);
+    fprintf(stderr, "%sbluff: %s\n", clears ? "\r\033[K" : "", printable);
 }

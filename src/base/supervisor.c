@@ -1,16 +1,18 @@
-/* A request is one packet: the arguments, with the child's socket attached. The reply is the cause
- * of failure, empty on success. */
+/* A request is one packet: an order and any arguments, with a descriptor for the child attached.
+ * The reply is the cause of failure, empty on success. */
 #include "bluff/supervisor.h"
 #include "bluff/bytes.h"
+#include "children.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_REQUEST_BYTES = 64 << 10, MAX_REPLY_BYTES = 512 };
+enum { MAX_REQUEST_BYTES = 64 << 10 };
+
+typedef enum { START_HELPER, START_SERVER, CHECK_SERVER, STOP_SERVER } order;
 
 struct bluff_supervisor {
     pid_t pid;
@@ -32,12 +34,12 @@ static bool send_request(int channel, const GByteArray *request, int fd)
     struct msghdr message = {.msg_iov = &(struct iovec){request->data, request->len},
                              .msg_iovlen = 1,
                              .msg_control = &attached,
-                             .msg_controllen = sizeof attached};
+                             .msg_controllen = fd < 0 ? 0 : sizeof attached};
     return TEMP_FAILURE_RETRY(sendmsg(channel, &message, MSG_NOSIGNAL)) > 0;
 }
 
 /* The arguments, for g_strfreev, or NULL once the owner is gone. */
-static char **receive_request(int channel, int *fd)
+static char **receive_request(int channel, order *what, int *fd)
 {
     uint8_t data[MAX_REQUEST_BYTES];
     attachment attached;
@@ -46,76 +48,48 @@ static char **receive_request(int channel, int *fd)
                              .msg_control = &attached,
                              .msg_controllen = sizeof attached};
     ssize_t size = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
-    if (size <= 0 || !CMSG_FIRSTHDR(&message))
+    if (size <= 0)
         return NULL;
-    memcpy(fd, attached.space + CMSG_LEN(0), sizeof *fd);
+    *fd = -1;
+    if (CMSG_FIRSTHDR(&message))
+        memcpy(fd, attached.space + CMSG_LEN(0), sizeof *fd);
+    bluff_reader in = {.next = data, .left = size};
+    *what = bluff_take_u64(&in);
     GPtrArray *argv = g_ptr_array_new();
-    for (bluff_reader in = {.next = data, .left = size}; in.left;)
+    while (in.left)
         g_ptr_array_add(argv, bluff_take_text(&in));
     g_ptr_array_add(argv, NULL);
     return (char **)g_ptr_array_free(argv, FALSE);
 }
 
-/* Slurm signals every process of a job, and the owner needs its children while it drains. */
-static void ignore_job_signals(void)
+static bool obey(children *all, order what, char **argv, int fd, bluff_error *err)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        signal(signals[i], SIG_IGN);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static void prepare_child(void *unused)
-{
-    (void)unused;
-    ignore_job_signals();
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* In case the supervisor itself is killed. */
-}
-
-static void start_child(char **argv, int fd, GArray *children, int channel)
-{
-    g_autoptr(GError) cause = NULL;
-    GPid pid;
-    char reply[MAX_REPLY_BYTES] = "";
-    if (g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                               prepare_child, NULL, &pid, fd, fd, -1, &cause))
-        g_array_append_val(children, pid);
-    else
-        g_strlcpy(reply, cause->message, sizeof reply);
-    close(fd);
-    send(channel, reply, strlen(reply) + 1, MSG_NOSIGNAL);
-}
-
-/* A group is killed before its leader is reaped, while no other process can have its number. */
-static void reap_finished(GArray *children)
-{
-    for (guint i = children->len; i-- > 0;) {
-        GPid pid = g_array_index(children, GPid, i);
-        siginfo_t info = {0};
-        if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
-            continue;
-        kill(-pid, SIGKILL);
-        waitpid(pid, NULL, 0);
-        g_array_remove_index_fast(children, i);
+    switch (what) {
+    case START_HELPER:
+        return children_start_helper(all, argv, fd, err);
+    case START_SERVER:
+        return children_start_server(all, argv, fd, err);
+    case CHECK_SERVER:
+        return children_check_server(all, err);
+    default:
+        children_stop_server(all);
+        return true;
     }
 }
 
 static void serve(int channel)
 {
-    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(GPid));
+    children all = children_adopt();
+    order what;
     int fd;
-    for (char **argv; (argv = receive_request(channel, &fd)); g_strfreev(argv)) {
-        reap_finished(children);
-        start_child(argv, fd, children, channel);
+    for (char **argv; (argv = receive_request(channel, &what, &fd)); g_strfreev(argv)) {
+        bluff_error err;
+        const char *reply = obey(&all, what, argv, fd, &err) ? "" : err.message;
+        close(fd);
+        send(channel, reply, strlen(reply) + 1, MSG_NOSIGNAL);
     }
     close(STDERR_FILENO);
-    for (guint i = 0; i < children->len; i++)
-        kill(-g_array_index(children, GPid, i), SIGKILL);
-    while (wait(NULL) > 0)
-        continue;
+    children_kill_all(&all);
 }
 
 /* A launcher waits for its pipes to close, and a lock lasts while any copy of it is open. */
@@ -180,20 +154,22 @@ bluff_supervisor *bluff_supervisor_start(bluff_error *err)
     return self;
 }
 
-static bool ask(bluff_supervisor *self, const char *const *argv, int fd, bluff_error *err)
+static bool ask(bluff_supervisor *self, order what, const char *const *argv, int fd,
+                bluff_error *err)
 {
     g_autoptr(GByteArray) request = g_byte_array_new();
-    for (const char *const *argument = argv; *argument; argument++)
+    bluff_put_u64(request, what);
+    for (const char *const *argument = argv; argument && *argument; argument++)
         bluff_put_text(request, *argument);
     if (request->len > MAX_REQUEST_BYTES)
-        return bluff_fail(err, "the arguments of %s are over the limit of %d KiB", argv[0],
+        return bluff_fail(err, "the arguments are over the limit of %d KiB",
                           MAX_REQUEST_BYTES >> 10);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&self->lock);
     (void)held;
-    char reply[MAX_REPLY_BYTES];
+    char reply[sizeof err->message];
     if (!send_request(self->channel, request, fd) ||
         TEMP_FAILURE_RETRY(recv(self->channel, reply, sizeof reply, 0)) <= 0)
-        return bluff_fail(err, "cannot start %s: the supervisor process was killed", argv[0]);
+        return bluff_fail(err, "the supervisor process was killed");
     return !*reply || bluff_fail(err, "%s", reply);
 }
 
@@ -203,13 +179,29 @@ bool bluff_supervisor_spawn(bluff_supervisor *self, const char *const *argv, int
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return bluff_fail(err, "cannot start %s: %s", argv[0], g_strerror(errno));
-    bool started = ask(self, argv, ends[1], err);
+    bool started = ask(self, START_HELPER, argv, ends[1], err);
     close(ends[1]);
     if (started)
         *socket = ends[0];
     else
         close(ends[0]);
     return started;
+}
+
+bool bluff_supervisor_start_server(bluff_supervisor *self, const char *const *argv, int log_fd,
+                                   bluff_error *err)
+{
+    return ask(self, START_SERVER, argv, log_fd, err);
+}
+
+bool bluff_supervisor_check_server(bluff_supervisor *self, bluff_error *err)
+{
+    return ask(self, CHECK_SERVER, NULL, -1, err);
+}
+
+void bluff_supervisor_stop_server(bluff_supervisor *self)
+{
+    ask(self, STOP_SERVER, NULL, -1, &(bluff_error){0});
 }
 
 void bluff_supervisor_stop(bluff_supervisor *self)

@@ -14,6 +14,9 @@ static bool run_on_cluster(bluff_ask_options options, int threads, bluff_error *
     bluff_cluster_join(&cluster, threads);
     options.resources.threads = cluster.threads;
     options.resources.supervisor = supervisor;
+    g_autofree char *log_folder = g_strconcat(options.results_path, ".logs", NULL);
+    options.resources.log_folder = log_folder;
+    options.resources.rank = cluster.rank;
     /* Leaving may abort, so the error is printed first. */
     bluff_status status = cli_conclude(bluff_job_ask(&cluster, &options, stdout, err), err);
     bluff_cluster_leave(&cluster, status);

@@ -63,18 +63,35 @@ void bluff_cluster_join(bluff_cluster *self, int threads)
 
 /* Handles one message or waits for one, so that a steady stream of reports keeps neither the clock,
  * a signal nor our own worker waiting. */
-static void dispatch(cluster_link *link, bluff_worker *worker, coordinator *boss)
+static void dispatch(cluster_link *link, bluff_worker **workers, coordinator *boss)
 {
     link_send_outbox(link);
     message *next = link_receive(link);
     if (!next) {
         link_wait(link);
+    } else if (next->kind == MESSAGE_LEAVE) { /* The job never began. */
+        for (bluff_lane lane = 0; lane < BLUFF_LANES; lane++)
+            worker_deliver(workers[lane], message_new(MESSAGE_LEAVE, 0, lane, NULL));
+        message_free(next);
     } else if (next->kind < MESSAGE_REPORT) {
-        worker_deliver(worker, next);
+        worker_deliver(workers[next->lane], next);
     } else {
         coordinator_handle(boss, next);
         message_free(next);
     }
+}
+
+static bool have_all_ended(bluff_worker *const *workers)
+{
+    for (bluff_lane lane = 0; lane < BLUFF_LANES; lane++)
+        if (!worker_has_ended(workers[lane]))
+            return false;
+    return true;
+}
+
+bool bluff_cluster_is_signalled(void)
+{
+    return stop_requested;
 }
 
 bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
@@ -82,18 +99,20 @@ bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn 
 {
     handle(SIGTERM, request_stop, SA_RESTART);
     handle(SIGINT, request_stop, SA_RESTART | SA_RESETHAND); /* A second Ctrl-C ends it at once. */
-    bluff_worker *worker = worker_start(self->link, work, work_context);
+    bluff_worker *workers[BLUFF_LANES];
+    for (bluff_lane lane = 0; lane < BLUFF_LANES; lane++)
+        workers[lane] = worker_start(self->link, lane, work, work_context);
     coordinator *boss = job ? coordinator_start(self, job, err) : NULL;
-    for (bool told = false; boss ? coordinator_tick(boss) : !worker_has_ended(worker);) {
-        if (stop_requested && !told && !bluff_worker_stopped(worker)) {
-            link_send(self->link, MESSAGE_SIGNAL, 0, NULL);
+    for (bool told = false; boss ? coordinator_tick(boss) : !have_all_ended(workers);) {
+        if (stop_requested && !told && !bluff_worker_stopped(workers[0])) {
+            link_send(self->link, MESSAGE_SIGNAL, 0, 0, NULL);
             told = true;
         }
-        dispatch(self->link, worker, boss);
+        dispatch(self->link, workers, boss);
     }
     bool ended = !boss || coordinator_finish(boss);
-    if (!self->has_stuck_rank)
-        worker_free(worker);
+    for (bluff_lane lane = 0; lane < BLUFF_LANES && !self->has_stuck_rank; lane++)
+        worker_free(workers[lane]);
     return ended;
 }
 
@@ -105,7 +124,7 @@ void bluff_cluster_leave(bluff_cluster *self, bluff_status status)
         MPI_Abort(MPI_COMM_WORLD, status);
     }
     for (int rank = 1; self->rank == 0 && rank < self->size; rank++)
-        link_send(self->link, MESSAGE_LEAVE, rank, NULL);
+        link_send(self->link, MESSAGE_LEAVE, rank, 0, NULL);
     while (self->rank != 0 && !self->link->told_to_leave) {
         link_wait(self->link);
         message *last = link_receive(self->link);

@@ -2,29 +2,42 @@
 #include "meter.h"
 #include "worker.h"
 
-enum { TICK_MS = 100, STOP_WAIT_SECONDS = 10 };
+/* Remote work waits on the clock for its rates, so it is looked at more often. */
+enum { TICK_MS = 100, REMOTE_TICK_MS = 5, STOP_WAIT_SECONDS = 10 };
 
 typedef struct {
     uint64_t capacity;
     gint64 last_progress;
-} rank_state;
+} worker_state;
 
 struct coordinator {
     bluff_cluster *cluster;
     const bluff_job *job;
-    rank_state *ranks;
+    worker_state *workers;
     meter meter;
-    gint64 next_tick;
+    gint64 next_tick, next_remote_tick;
+    unsigned remote_ticks;
     gint64 stop_deadline; /* 0 while the job goes on. */
-    int stopped_ranks;
+    int stopped_workers;
     bluff_error *err;
     bool failed, signalled;
 };
 
+static int worker_count(const coordinator *self)
+{
+    return self->cluster->size * BLUFF_LANES;
+}
+
+static void send_to(coordinator *self, int worker, message_kind kind, GByteArray *bytes)
+{
+    int ranks = self->cluster->size;
+    link_send(self->cluster->link, kind, worker % ranks, worker / ranks, bytes);
+}
+
 static void send_to_all(coordinator *self, message_kind kind, GByteArray *bytes)
 {
-    for (int rank = 0; rank < self->cluster->size; rank++)
-        link_send(self->cluster->link, kind, rank, bytes);
+    for (int worker = 0; worker < worker_count(self); worker++)
+        send_to(self, worker, kind, bytes);
 }
 
 static bool has_work_left(const coordinator *self)
@@ -37,7 +50,7 @@ coordinator *coordinator_start(bluff_cluster *cluster, const bluff_job *job, blu
 {
     coordinator *self = g_new(coordinator, 1);
     *self = (coordinator){
-        cluster, job, g_new0(rank_state, cluster->size),
+        cluster, job, g_new0(worker_state, cluster->size * BLUFF_LANES),
         meter_start(cluster->terminal_width, bluff_schedule_progress(job->schedule)), .err = err};
     g_autoptr(GByteArray) brief = g_byte_array_new();
     bluff_put_text(brief, job->brief);
@@ -45,69 +58,94 @@ coordinator *coordinator_start(bluff_cluster *cluster, const bluff_job *job, blu
     return self;
 }
 
-static void top_up(coordinator *self, int rank)
+static void top_up(coordinator *self, int worker)
 {
     const bluff_job *job = self->job;
-    if (bluff_schedule_held(job->schedule, rank) == 0)
-        self->ranks[rank].last_progress = g_get_monotonic_time();
-    for (bluff_lease lease;
-         !self->failed && !self->stop_deadline &&
-         bluff_schedule_lease(job->schedule, rank, self->ranks[rank].capacity, &lease);) {
-        g_autoptr(GByteArray) bytes = g_byte_array_new();
-        bluff_put(bytes, &lease, sizeof lease);
-        self->failed = !job->pack(job->context, &lease, bytes, self->err);
-        if (!self->failed)
-            link_send(self->cluster->link, MESSAGE_LEASE, rank, bytes);
+    if (bluff_schedule_held(job->schedule, worker) == 0)
+        self->workers[worker].last_progress = g_get_monotonic_time();
+    g_autoptr(GByteArray) leases = g_byte_array_new(), payload = g_byte_array_new();
+    while (!self->failed && !self->stop_deadline) {
+        bluff_lease lease = {0};
+        self->failed = !job->lease(job->context, worker, self->workers[worker].capacity, &lease,
+                                   g_byte_array_set_size(payload, 0), self->err);
+        if (!lease.count)
+            break;
+        bluff_put(leases, &lease, sizeof lease);
+        bluff_put_array(leases, payload->data, payload->len);
     }
+    self->failed = self->failed || !job->commit(job->context, self->err);
+    if (leases->len && !self->failed)
+        send_to(self, worker, MESSAGE_LEASE, leases);
 }
 
-static void take_report(coordinator *self, int rank, bluff_reader report)
+static void take_report(coordinator *self, int worker, bluff_reader report)
 {
     const bluff_job *job = self->job;
-    self->ranks[rank] = (rank_state){bluff_take_u64(&report), g_get_monotonic_time()};
+    self->workers[worker] = (worker_state){bluff_take_u64(&report), g_get_monotonic_time()};
     self->failed =
-        self->failed || !job->receive(job->context, bluff_take_array(&report), self->err);
+        self->failed || !job->receive(job->context, worker, bluff_take_array(&report), self->err);
     while (!self->failed && report.left) {
         finished_unit finished;
         bluff_take(&report, &finished, sizeof finished);
-        bluff_schedule_finish(job->schedule, rank, finished.stream, finished.unit);
+        bluff_schedule_finish(job->schedule, worker, finished.stream, finished.unit);
     }
-    top_up(self, rank);
+    top_up(self, worker);
 }
 
-static void take_failure(coordinator *self, int rank, bluff_reader bytes)
+static void take_failure(coordinator *self, int worker, bluff_reader bytes)
 {
     uint32_t stream = bluff_take_u64(&bytes);
     g_autofree char *why = bluff_take_text(&bytes);
-    if (bluff_schedule_abandon(self->job->schedule, stream)) {
-        meter_clear(&self->meter);
-        bluff_log("rank %d: %s", rank, why);
-    }
-    top_up(self, rank);
+    if (bluff_schedule_abandon(self->job->schedule, stream))
+        bluff_log("rank %d: %s", worker % self->cluster->size, why);
+    top_up(self, worker);
 }
 
 void coordinator_handle(coordinator *self, const message *received)
 {
+    int worker = received->lane * self->cluster->size + received->rank;
     if (received->kind == MESSAGE_REPORT)
-        take_report(self, received->rank, bluff_reader_of(received->bytes));
+        take_report(self, worker, bluff_reader_of(received->bytes));
     else if (received->kind == MESSAGE_GIVE_UP)
-        take_failure(self, received->rank, bluff_reader_of(received->bytes));
+        take_failure(self, worker, bluff_reader_of(received->bytes));
     self->signalled |= received->kind == MESSAGE_SIGNAL;
-    self->stopped_ranks += received->kind == MESSAGE_STOPPED;
+    self->stopped_workers += received->kind == MESSAGE_STOPPED;
 }
 
-static void look_after_ranks(coordinator *self, gint64 now)
+static void look_after_workers(coordinator *self, gint64 now)
 {
     const bluff_job *job = self->job;
-    for (int rank = 0; rank < self->cluster->size; rank++) {
-        top_up(self, rank);
+    for (int worker = 0; worker < worker_count(self); worker++) {
+        top_up(self, worker);
         bool silent =
-            now - self->ranks[rank].last_progress > job->stall_seconds * G_TIME_SPAN_SECOND;
-        if (silent && bluff_schedule_expire(job->schedule, rank)) {
-            meter_clear(&self->meter);
-            bluff_log("rank %d has made no progress for %d s; others may take its work", rank,
-                      job->stall_seconds);
-        }
+            now - self->workers[worker].last_progress > job->stall_seconds * G_TIME_SPAN_SECOND;
+        if (silent && bluff_schedule_expire(job->schedule, worker))
+            bluff_log("rank %d has made no progress for %d s; others may take its work",
+                      worker % self->cluster->size, job->stall_seconds);
+    }
+}
+
+static GString *remark_of(const coordinator *self)
+{
+    GString *remark = g_string_new(NULL);
+    self->job->remark(self->job->context, remark);
+    return remark;
+}
+
+static void keep_time(coordinator *self, gint64 now)
+{
+    int ranks = self->cluster->size;
+    if (now >= self->next_remote_tick) {
+        self->next_remote_tick = now + REMOTE_TICK_MS * G_TIME_SPAN_MILLISECOND;
+        top_up(self, ranks + self->remote_ticks++ % ranks);
+    }
+    if (now >= self->next_tick) {
+        self->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
+        look_after_workers(self, now);
+    }
+    if (meter_is_due(&self->meter)) {
+        g_autoptr(GString) remark = remark_of(self);
+        meter_update(&self->meter, bluff_schedule_progress(self->job->schedule), remark->str);
     }
 }
 
@@ -115,26 +153,25 @@ bool coordinator_tick(coordinator *self)
 {
     gint64 now = g_get_monotonic_time();
     if (self->stop_deadline)
-        return self->stopped_ranks < self->cluster->size && now < self->stop_deadline;
+        return self->stopped_workers < worker_count(self) && now < self->stop_deadline;
     if (self->failed || self->signalled || !has_work_left(self)) {
         self->stop_deadline = now + STOP_WAIT_SECONDS * G_TIME_SPAN_SECOND;
         send_to_all(self, MESSAGE_STOP, NULL);
-    } else if (now >= self->next_tick) {
-        self->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
-        look_after_ranks(self, now);
-        meter_update(&self->meter, bluff_schedule_progress(self->job->schedule));
+    } else {
+        keep_time(self, now);
     }
     return true;
 }
 
 bool coordinator_finish(coordinator *self)
 {
-    meter_finish(&self->meter, bluff_schedule_progress(self->job->schedule));
-    self->cluster->has_stuck_rank = self->stopped_ranks < self->cluster->size;
+    g_autoptr(GString) remark = remark_of(self);
+    meter_finish(&self->meter, bluff_schedule_progress(self->job->schedule), remark->str);
+    self->cluster->has_stuck_rank = self->stopped_workers < worker_count(self);
     bool ended = !self->failed && !has_work_left(self);
     if (!self->failed && !ended)
         bluff_error_set(self->err, BLUFF_STOPPED, "stopped by a signal; the same command resumes");
-    g_free(self->ranks);
+    g_free(self->workers);
     g_free(self);
     return ended;
 }

@@ -8,10 +8,10 @@ typedef struct {
     MPI_Request request;
 } transfer;
 
-message *message_new(message_kind kind, int rank, GByteArray *bytes)
+message *message_new(message_kind kind, int rank, bluff_lane lane, GByteArray *bytes)
 {
     message *self = g_new(message, 1);
-    *self = (message){kind, rank, bytes ? g_byte_array_ref(bytes) : g_byte_array_new()};
+    *self = (message){kind, rank, lane, bytes ? g_byte_array_ref(bytes) : g_byte_array_new()};
     return self;
 }
 
@@ -58,14 +58,15 @@ static message *take_if_complete(GQueue *queue, GList *link)
 
 static void start_sending(cluster_link *self, message *sent)
 {
-    MPI_Isend(sent->bytes->data, sent->bytes->len, MPI_BYTE, sent->rank, sent->kind, MPI_COMM_WORLD,
+    MPI_Isend(sent->bytes->data, sent->bytes->len, MPI_BYTE, sent->rank,
+              sent->kind * BLUFF_LANES + sent->lane, MPI_COMM_WORLD,
               &add_transfer(&self->sending, sent)->request);
     self->pause_us = 0;
 }
 
-void link_send(cluster_link *self, message_kind kind, int rank, GByteArray *bytes)
+void link_send(cluster_link *self, message_kind kind, int rank, bluff_lane lane, GByteArray *bytes)
 {
-    start_sending(self, message_new(kind, rank, bytes));
+    start_sending(self, message_new(kind, rank, lane, bytes));
 }
 
 bool link_all_sent(cluster_link *self)
@@ -88,7 +89,8 @@ static bool start_receiving(cluster_link *self)
     if (!found)
         return false;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    message *coming = message_new(status.MPI_TAG, status.MPI_SOURCE, NULL);
+    message *coming = message_new(status.MPI_TAG / BLUFF_LANES, status.MPI_SOURCE,
+                                  status.MPI_TAG % BLUFF_LANES, NULL);
     g_byte_array_set_size(coming->bytes, size);
     MPI_Imrecv(coming->bytes->data, size, MPI_BYTE, &handle,
                &add_transfer(&self->receiving, coming)->request);

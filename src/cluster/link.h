@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bluff/bytes.h"
+#include "bluff/schedule.h"
 
 typedef enum {
     /* To a worker. */
@@ -19,12 +20,13 @@ typedef enum {
 
 typedef struct {
     message_kind kind;
-    int rank; /* The other end. */
+    int rank;        /* The other end. */
+    bluff_lane lane; /* Of the worker that it is to or from. */
     GByteArray *bytes;
 } message;
 
 /* Takes a reference to `bytes`, which may be NULL for none. */
-message *message_new(message_kind kind, int rank, GByteArray *bytes);
+message *message_new(message_kind kind, int rank, bluff_lane lane, GByteArray *bytes);
 void message_free(message *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(message, message_free)
 
@@ -38,7 +40,7 @@ typedef struct cluster_link {
 cluster_link *link_new(void);
 void link_free(cluster_link *self);
 
-void link_send(cluster_link *self, message_kind kind, int rank, GByteArray *bytes);
+void link_send(cluster_link *self, message_kind kind, int rank, bluff_lane lane, GByteArray *bytes);
 
 /* The next message that has arrived whole, or NULL. */
 message *link_receive(cluster_link *self);

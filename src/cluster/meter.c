@@ -1,7 +1,7 @@
 #include "meter.h"
 #include "bluff/error.h"
 #include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 
 enum { REDRAW_MS = 200, FIRST_LINE_SECONDS = 5, LINE_SECONDS = 60, LONGEST_BAR = 40 };
 
@@ -9,7 +9,7 @@ meter meter_start(int terminal_width, bluff_progress progress)
 {
     gint64 now = g_get_monotonic_time();
     return (meter){terminal_width, progress, now,
-                   now + (terminal_width ? 0 : FIRST_LINE_SECONDS * G_TIME_SPAN_SECOND), false};
+                   now + (terminal_width ? 0 : FIRST_LINE_SECONDS * G_TIME_SPAN_SECOND)};
 }
 
 static double seconds_since(gint64 start)
@@ -31,32 +31,47 @@ static GString *describe(const meter *self, bluff_progress progress)
     return text;
 }
 
-static void draw(meter *self, double share, const char *text)
+static void draw(const meter *self, double share, const char *text)
 {
     int length = CLAMP(self->width - (int)strlen(text) - 4, 0, LONGEST_BAR);
     g_autofree char *bar = g_strnfill(length, '-');
     memset(bar, '#', share * length);
     g_autofree char *line = g_strdup_printf("[%s] %s", bar, text);
-    fprintf(stderr, "\r%.*s\033[K", self->width - 1, line);
-    self->drawn = true;
+    line[MIN(strlen(line), (size_t)self->width - 1)] = '\0';
+    bluff_log_passing(line);
 }
 
-void meter_update(meter *self, bluff_progress progress)
+/* By cost, not by count: the units of a large model take longer. NaN if it is too early to say. */
+static double seconds_left(const meter *self, bluff_progress progress)
+{
+    double longest = 0, elapsed = seconds_since(self->start);
+    for (bluff_lane lane = 0; lane < BLUFF_LANES; lane++) {
+        double left = progress.cost_left[lane], done = self->at_start.cost_left[lane] - left;
+        if (left <= 0)
+            continue;
+        /* The first units of a batch come late and alone, and would give a wild estimate. */
+        if (done <= (elapsed > LINE_SECONDS ? 0 : left / 20))
+            return NAN;
+        longest = fmax(longest, elapsed * left / done);
+    }
+    return longest;
+}
+
+bool meter_is_due(const meter *self)
+{
+    return g_get_monotonic_time() >= self->next_update;
+}
+
+void meter_update(meter *self, bluff_progress progress, const char *remark)
 {
     gint64 now = g_get_monotonic_time();
-    if (now < self->next_update || progress.done == progress.total)
-        return;
     g_autoptr(GString) text = describe(self, progress);
-    /* By cost, not by count: the units of a large model take longer. */
-    double cost_done = self->at_start.cost_left - progress.cost_left;
-    /* The first units of a batch come late and alone, and would give a wild estimate. */
-    bool has_basis =
-        cost_done > progress.cost_left / 20 || seconds_since(self->start) > LINE_SECONDS;
-    if (progress.done > self->at_start.done && has_basis) {
-        append_duration(g_string_append(text, ", "),
-                        seconds_since(self->start) * progress.cost_left / cost_done);
+    double left = seconds_left(self, progress);
+    if (!isnan(left)) {
+        append_duration(g_string_append(text, ", "), left);
         g_string_append(text, " left");
     }
+    g_string_append(text, remark);
     if (self->width)
         draw(self, (double)progress.done / progress.total, text->str);
     else
@@ -66,19 +81,13 @@ void meter_update(meter *self, bluff_progress progress)
                            : MIN(now - self->start, LINE_SECONDS * G_TIME_SPAN_SECOND));
 }
 
-void meter_clear(meter *self)
+void meter_finish(const meter *self, bluff_progress progress, const char *remark)
 {
-    if (self->drawn)
-        fputs("\r\033[K", stderr);
-    self->drawn = false;
-}
-
-void meter_finish(meter *self, bluff_progress progress)
-{
-    meter_clear(self);
+    if (self->width)
+        bluff_log_passing("");
     if (progress.done == self->at_start.done)
         return;
     g_autoptr(GString) text = describe(self, progress);
     append_duration(g_string_append(text, ", in "), seconds_since(self->start));
-    bluff_log("%s", text->str);
+    bluff_log("%s%s", text->str, remark);
 }

@@ -7,15 +7,13 @@ typedef struct {
     int width; /* 0 for a log. */
     bluff_progress at_start;
     gint64 start, next_update;
-    bool drawn;
 } meter;
 
 meter meter_start(int terminal_width, bluff_progress progress);
 
-/* Cheap when it is not yet time to show anything. */
-void meter_update(meter *self, bluff_progress progress);
+bool meter_is_due(const meter *self);
 
-/* Takes the bar away, so that a line can be printed. */
-void meter_clear(meter *self);
+/* `remark` goes at the end. */
+void meter_update(meter *self, bluff_progress progress, const char *remark);
 
-void meter_finish(meter *self, bluff_progress progress);
+void meter_finish(const meter *self, bluff_progress progress, const char *remark);

@@ -16,20 +16,28 @@ typedef struct {
 typedef struct {
     double load_cost;
     guint first_stream, end_stream;
+    bluff_lane lane;
     int users;
+    bluff_activity activity;
     bool abandoned;
 } resource;
 
 typedef struct {
     int resource;
-    GQueue leases; /* The oldest first, from the first with a unit that is not done. */
-    uint64_t held;
+    GHashTable *leased; /* Of unit_key. */
+    uint64_t held;      /* Those too that it lost by stalling. */
     bool stalled;
 } holder;
+
+typedef struct {
+    gint64 due;
+    void *key;
+} resting_unit;
 
 struct bluff_schedule {
     GArray *streams, *resources;
     holder *holders;
+    GSequence *resting; /* The soonest first. */
     int ranks;
     bluff_progress progress;
 };
@@ -54,16 +62,29 @@ static resource *resource_at(const bluff_schedule *self, guint index)
     return &g_array_index(self->resources, resource, index);
 }
 
+/* A stream has under 2^32 units. */
+static void *unit_key(uint32_t stream_index, uint64_t unit)
+{
+    return GSIZE_TO_POINTER((uint64_t)stream_index << 32 | unit);
+}
+
+static stream *stream_of_key(const bluff_schedule *self, const void *key)
+{
+    return stream_at(self, GPOINTER_TO_SIZE(key) >> 32);
+}
+
 bluff_schedule *bluff_schedule_new(int ranks)
 {
     bluff_schedule *self = g_new(bluff_schedule, 1);
     *self = (bluff_schedule){g_array_new(FALSE, FALSE, sizeof(stream)),
                              g_array_new(FALSE, FALSE, sizeof(resource)),
-                             g_new0(holder, ranks),
+                             g_new0(holder, ranks * BLUFF_LANES),
+                             g_sequence_new(g_free),
                              ranks,
                              {0}};
-    for (int rank = 0; rank < ranks; rank++)
-        self->holders[rank].resource = NO_RESOURCE;
+    for (int worker = 0; worker < ranks * BLUFF_LANES; worker++)
+        self->holders[worker] =
+            (holder){.resource = NO_RESOURCE, .leased = g_hash_table_new(NULL, NULL)};
     return self;
 }
 
@@ -73,8 +94,9 @@ void bluff_schedule_free(bluff_schedule *self)
         g_free(stream_at(self, i)->done);
         g_free(stream_at(self, i)->taken);
     }
-    for (int rank = 0; rank < self->ranks; rank++)
-        g_queue_clear_full(&self->holders[rank].leases, g_free);
+    for (int worker = 0; worker < self->ranks * BLUFF_LANES; worker++)
+        g_hash_table_unref(self->holders[worker].leased);
+    g_sequence_free(self->resting);
     g_array_unref(self->streams);
     g_array_unref(self->resources);
     g_free(self->holders);
@@ -83,8 +105,20 @@ void bluff_schedule_free(bluff_schedule *self)
 
 void bluff_schedule_add_resource(bluff_schedule *self, double load_cost)
 {
-    resource added = {load_cost, self->streams->len, self->streams->len, 0, false};
+    resource added = {load_cost, self->streams->len, self->streams->len,
+                      .lane = BLUFF_LANE_COMPUTE};
     g_array_append_val(self->resources, added);
+}
+
+void bluff_schedule_add_remote_resource(bluff_schedule *self)
+{
+    bluff_schedule_add_resource(self, 0);
+    resource_at(self, self->resources->len - 1)->lane = BLUFF_LANE_REMOTE;
+}
+
+static double *cost_left_of(bluff_schedule *self, const stream *in)
+{
+    return &self->progress.cost_left[resource_at(self, in->resource)->lane];
 }
 
 void bluff_schedule_add_stream(bluff_schedule *self, uint64_t units, uint64_t group,
@@ -100,21 +134,30 @@ void bluff_schedule_add_stream(bluff_schedule *self, uint64_t units, uint64_t gr
     g_array_append_val(self->streams, added);
     resource_at(self, added.resource)->end_stream++;
     self->progress.total += units;
-    self->progress.cost_left += units * unit_cost;
+    *cost_left_of(self, &added) += units * unit_cost;
 }
 
-static bool is_finished(const bluff_schedule *self, const bluff_lease *lease)
+/* False if the lease was no longer in force. */
+static bool end_lease(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit)
 {
-    /* Units end roughly in order, so the last is the likeliest to be open. */
-    for (uint64_t unit = lease->first + lease->count; unit-- > lease->first;)
-        if (!bit(stream_at(self, lease->stream)->done, unit))
-            return false;
-    return true;
+    resource *of = resource_at(self, stream_at(self, stream_index)->resource);
+    holder *by = &self->holders[worker];
+    /* A computing worker's hands were emptied when its resource was dropped. */
+    if (of->abandoned && of->lane == BLUFF_LANE_COMPUTE)
+        return false;
+    by->held--;
+    of->users += by->stalled;
+    by->stalled = false;
+    bool in_force = g_hash_table_remove(by->leased, unit_key(stream_index, unit));
+    of->activity.leased -= in_force;
+    return in_force;
 }
 
-void bluff_schedule_finish(bluff_schedule *self, int rank, uint32_t stream_index, uint64_t unit)
+void bluff_schedule_finish(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit)
 {
     stream *in = stream_at(self, stream_index);
+    if (worker >= 0)
+        end_lease(self, worker, stream_index, unit);
     if (resource_at(self, in->resource)->abandoned)
         return;
     if (!bit(in->taken, unit)) {
@@ -125,16 +168,82 @@ void bluff_schedule_finish(bluff_schedule *self, int rank, uint32_t stream_index
         flip(in->done, unit);
         in->done_count++;
         self->progress.done++;
-        self->progress.cost_left -= in->unit_cost;
+        *cost_left_of(self, in) -= in->unit_cost;
     }
-    if (rank < 0)
+}
+
+static void set_free(bluff_schedule *self, const void *key)
+{
+    stream *in = stream_of_key(self, key);
+    uint64_t unit = (uint32_t)GPOINTER_TO_SIZE(key);
+    if (bit(in->done, unit) || resource_at(self, in->resource)->abandoned)
         return;
-    holder *by = &self->holders[rank];
-    by->held--;
-    resource_at(self, in->resource)->users += by->stalled;
-    by->stalled = false;
-    while (by->leases.length && is_finished(self, g_queue_peek_head(&by->leases)))
-        g_free(g_queue_pop_head(&by->leases));
+    flip(in->taken, unit);
+    in->free_count++;
+    in->cursor = MIN(in->cursor, unit);
+}
+
+static int compare_due(gconstpointer first, gconstpointer second, gpointer unused)
+{
+    (void)unused;
+    const resting_unit *a = first, *b = second;
+    return (a->due > b->due) - (a->due < b->due);
+}
+
+void bluff_schedule_release(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit,
+                            gint64 due)
+{
+    if (!end_lease(self, worker, stream_index, unit))
+        return;
+    resting_unit added = {due, unit_key(stream_index, unit)};
+    g_sequence_insert_sorted(self->resting, g_memdup2(&added, sizeof added), compare_due, NULL);
+    resource_at(self, stream_at(self, stream_index)->resource)->activity.resting++;
+}
+
+void bluff_schedule_wake(bluff_schedule *self, gint64 now)
+{
+    while (!g_sequence_is_empty(self->resting)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(self->resting);
+        const resting_unit *soonest = g_sequence_get(first);
+        if (soonest->due > now)
+            return;
+        resource_at(self, stream_of_key(self, soonest->key)->resource)->activity.resting--;
+        set_free(self, soonest->key);
+        g_sequence_remove(first);
+    }
+}
+
+bool bluff_schedule_peek(bluff_schedule *self, uint32_t stream_index, uint64_t *unit)
+{
+    stream *in = stream_at(self, stream_index);
+    if (!in->free_count)
+        return false;
+    while (bit(in->taken, in->cursor))
+        in->cursor =
+            in->taken[in->cursor / 64] == UINT64_MAX ? (in->cursor | 63) + 1 : in->cursor + 1;
+    *unit = in->cursor;
+    return true;
+}
+
+/* From the cursor, which is at a free unit, up to `end` or to one that is taken. */
+static bluff_lease take_until(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t end)
+{
+    stream *from = stream_at(self, stream_index);
+    holder *to = &self->holders[worker];
+    bluff_lease lease = {stream_index, 0, from->cursor};
+    for (; from->cursor < end && !bit(from->taken, from->cursor); lease.count++) {
+        resource_at(self, from->resource)->activity.leased +=
+            g_hash_table_add(to->leased, unit_key(stream_index, from->cursor));
+        flip(from->taken, from->cursor++);
+    }
+    from->free_count -= lease.count;
+    to->held += lease.count;
+    return lease;
+}
+
+bluff_lease bluff_schedule_take(bluff_schedule *self, int worker, uint32_t stream_index)
+{
+    return take_until(self, worker, stream_index, stream_at(self, stream_index)->cursor + 1);
 }
 
 static stream *next_free_stream(const bluff_schedule *self, int resource_index)
@@ -157,7 +266,8 @@ static int best_resource(const bluff_schedule *self)
     for (guint i = 0; i < self->resources->len; i++) {
         const resource *each = resource_at(self, i);
         double share = 0;
-        for (guint s = each->first_stream; s < each->end_stream; s++)
+        for (guint s = each->first_stream; s < each->end_stream && each->lane == BLUFF_LANE_COMPUTE;
+             s++)
             share +=
                 stream_at(self, s)->free_count * stream_at(self, s)->unit_cost / (each->users + 1);
         if (share > most && (each->users == 0 || share > each->load_cost)) {
@@ -169,64 +279,68 @@ static int best_resource(const bluff_schedule *self)
 }
 
 /* A rank keeps its resource while that has free work, and changes only with empty hands. */
-static stream *choose_stream(bluff_schedule *self, holder *for_rank)
+static stream *choose_stream(bluff_schedule *self, holder *for_worker)
 {
-    stream *next = next_free_stream(self, for_rank->resource);
-    int best = next || for_rank->held ? NO_RESOURCE : best_resource(self);
+    stream *next = next_free_stream(self, for_worker->resource);
+    int best = next || for_worker->held ? NO_RESOURCE : best_resource(self);
     if (best == NO_RESOURCE)
         return next;
-    if (for_rank->resource != NO_RESOURCE)
-        resource_at(self, for_rank->resource)->users--;
-    for_rank->resource = best;
+    if (for_worker->resource != NO_RESOURCE)
+        resource_at(self, for_worker->resource)->users--;
+    for_worker->resource = best;
     resource_at(self, best)->users++;
     return next_free_stream(self, best);
 }
 
-bool bluff_schedule_lease(bluff_schedule *self, int rank, uint64_t capacity, bluff_lease *lease)
+bool bluff_schedule_lease(bluff_schedule *self, int worker, uint64_t capacity, bluff_lease *lease)
 {
-    holder *to = &self->holders[rank];
+    holder *to = &self->holders[worker];
     stream *from = to->stalled || capacity <= to->held ? NULL : choose_stream(self, to);
     if (!from)
         return false;
-    double fair_share = ceil(self->progress.cost_left / self->ranks / from->unit_cost);
-    uint64_t limit = CLAMP(fair_share, 1, capacity);
-    if (limit <= to->held)
+    double fair_share = ceil(*cost_left_of(self, from) / self->ranks / from->unit_cost);
+    uint64_t limit = CLAMP(fair_share, 1, capacity), first = 0;
+    uint32_t stream_index = from - stream_at(self, 0);
+    if (limit <= to->held || !bluff_schedule_peek(self, stream_index, &first))
         return false;
-    while (bit(from->taken, from->cursor))
-        from->cursor++;
-    uint64_t end = from->cursor + limit - to->held + from->group - 1;
-    end = MIN(end - end % from->group, from->size);
-    *lease = (bluff_lease){from - stream_at(self, 0), 0, from->cursor};
-    for (; from->cursor < end && !bit(from->taken, from->cursor); lease->count++)
-        flip(from->taken, from->cursor++);
-    from->free_count -= lease->count;
-    to->held += lease->count;
-    g_queue_push_tail(&to->leases, g_memdup2(lease, sizeof *lease));
+    uint64_t end = first + limit - to->held + from->group - 1;
+    *lease = take_until(self, worker, stream_index, MIN(end - end % from->group, from->size));
     return true;
 }
 
-uint64_t bluff_schedule_held(const bluff_schedule *self, int rank)
+uint64_t bluff_schedule_held(const bluff_schedule *self, int worker)
 {
-    return self->holders[rank].held;
+    return self->holders[worker].held;
 }
 
-bool bluff_schedule_expire(bluff_schedule *self, int rank)
+bluff_activity bluff_schedule_activity(const bluff_schedule *self, uint32_t stream_index)
 {
-    holder *from = &self->holders[rank];
+    return resource_at(self, stream_at(self, stream_index)->resource)->activity;
+}
+
+static gboolean take_back(void *key, void *same, void *schedule)
+{
+    (void)same;
+    resource_at(schedule, stream_of_key(schedule, key)->resource)->activity.leased--;
+    set_free(schedule, key);
+    return TRUE;
+}
+
+bool bluff_schedule_expire(bluff_schedule *self, int worker)
+{
+    holder *from = &self->holders[worker];
     if (from->stalled || from->held == 0)
         return false;
     from->stalled = true;
-    resource_at(self, from->resource)->users--;
-    for (bluff_lease *lease; (lease = g_queue_pop_head(&from->leases)); g_free(lease)) {
-        stream *in = stream_at(self, lease->stream);
-        in->cursor = MIN(in->cursor, lease->first);
-        for (uint64_t unit = lease->first; unit < lease->first + lease->count; unit++)
-            if (bit(in->taken, unit) && !bit(in->done, unit)) {
-                flip(in->taken, unit);
-                in->free_count++;
-            }
-    }
+    if (from->resource != NO_RESOURCE)
+        resource_at(self, from->resource)->users--;
+    g_hash_table_foreach_remove(from->leased, take_back, self);
     return true;
+}
+
+bool bluff_schedule_is_stalled(const bluff_schedule *self, int worker)
+{
+    return self->holders[worker].stalled;
 }
 
 bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
@@ -240,12 +354,12 @@ bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
         stream *each = stream_at(self, i);
         each->free_count = 0;
         self->progress.abandoned += each->size - each->done_count;
-        self->progress.cost_left -= (each->size - each->done_count) * each->unit_cost;
+        *cost_left_of(self, each) -= (each->size - each->done_count) * each->unit_cost;
     }
     for (holder *each = self->holders; each < self->holders + self->ranks; each++)
         if (each->resource == index) {
-            g_queue_clear_full(&each->leases, g_free);
-            *each = (holder){.resource = NO_RESOURCE};
+            g_hash_table_foreach_remove(each->leased, take_back, self);
+            *each = (holder){.resource = NO_RESOURCE, .leased = each->leased};
         }
     return true;
 }

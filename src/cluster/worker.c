@@ -1,18 +1,23 @@
 #include "worker.h"
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 struct bluff_worker {
     bluff_work_fn *work;
     const void *context;
+    bluff_lane lane;
+    int wake_fd;
     GThread *thread;
     GAsyncQueue *inbox, *outbox;
     int stopped, ended; /* Atomic. */
     message *current;
+    bluff_reader leases; /* What is left of the current message. */
     GByteArray *results, *finished;
 };
 
 static void post(bluff_worker *self, message_kind kind, GByteArray *bytes)
 {
-    g_async_queue_push(self->outbox, message_new(kind, 0, bytes));
+    g_async_queue_push(self->outbox, message_new(kind, 0, self->lane, bytes));
 }
 
 static void *run(void *data)
@@ -27,11 +32,14 @@ static void *run(void *data)
     return NULL;
 }
 
-bluff_worker *worker_start(cluster_link *link, bluff_work_fn *work, const void *context)
+bluff_worker *worker_start(cluster_link *link, bluff_lane lane, bluff_work_fn *work,
+                           const void *context)
 {
     bluff_worker *self = g_new(bluff_worker, 1);
     *self = (bluff_worker){work,
                            context,
+                           lane,
+                           eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                            .inbox = g_async_queue_new_full((GDestroyNotify)message_free),
                            .outbox = link->outbox,
                            .results = g_byte_array_new(),
@@ -45,6 +53,7 @@ void worker_deliver(bluff_worker *self, message *delivered)
     if (delivered->kind == MESSAGE_STOP || delivered->kind == MESSAGE_LEAVE)
         g_atomic_int_set(&self->stopped, true);
     g_async_queue_push(self->inbox, delivered);
+    eventfd_write(self->wake_fd, 1);
 }
 
 bool worker_has_ended(const bluff_worker *self)
@@ -55,6 +64,7 @@ bool worker_has_ended(const bluff_worker *self)
 void worker_free(bluff_worker *self)
 {
     g_thread_join(self->thread);
+    close(self->wake_fd);
     g_clear_pointer(&self->current, message_free);
     g_async_queue_unref(self->inbox);
     g_byte_array_unref(self->results);
@@ -67,15 +77,28 @@ bool bluff_worker_stopped(const bluff_worker *self)
     return g_atomic_int_get(&self->stopped);
 }
 
+bluff_lane bluff_worker_lane(const bluff_worker *self)
+{
+    return self->lane;
+}
+
+int bluff_worker_wake_fd(const bluff_worker *self)
+{
+    return self->wake_fd;
+}
+
 bool bluff_worker_take(bluff_worker *self, bool wait, bluff_lease *lease, bluff_reader *payload)
 {
-    g_clear_pointer(&self->current, message_free);
-    if (!bluff_worker_stopped(self))
-        self->current = wait ? g_async_queue_pop(self->inbox) : g_async_queue_try_pop(self->inbox);
-    if (!self->current || self->current->kind != MESSAGE_LEASE)
-        return false;
-    *payload = bluff_reader_of(self->current->bytes);
-    bluff_take(payload, lease, sizeof *lease);
+    if (!self->leases.left) {
+        g_clear_pointer(&self->current, message_free);
+        self->current = wait && !bluff_worker_stopped(self) ? g_async_queue_pop(self->inbox)
+                                                            : g_async_queue_try_pop(self->inbox);
+        if (!self->current || self->current->kind != MESSAGE_LEASE)
+            return false;
+        self->leases = bluff_reader_of(self->current->bytes);
+    }
+    bluff_take(&self->leases, lease, sizeof *lease);
+    *payload = bluff_take_array(&self->leases);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* A rank's worker thread, as its main thread sees it. */
+/* A worker thread, as its main thread sees it. */
 #pragma once
 
 #include "bluff/cluster.h"
@@ -9,7 +9,8 @@ typedef struct {
 } finished_unit;
 
 /* Its last message is MESSAGE_STOPPED. */
-bluff_worker *worker_start(cluster_link *link, bluff_work_fn *work, const void *context);
+bluff_worker *worker_start(cluster_link *link, bluff_lane lane, bluff_work_fn *work,
+                           const void *context);
 
 /* Takes a message for the worker. */
 void worker_deliver(bluff_worker *self, message *delivered);

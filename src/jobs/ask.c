@@ -2,87 +2,48 @@
 #include "ask_worker.h"
 #include "bluff/file.h"
 #include "bluff/report.h"
+#include "dispatch.h"
 #include "prepare.h"
 #include "same_work.h"
+#include "survey.h"
 #include <inttypes.h>
 
 #define OUTCOME_SUFFIX ".outcome"
 
-/* Costs are parameters times tokens. These are rough token counts: they only balance the ranks. */
-enum { LOAD_TOKENS = 300, QUESTION_TOKENS = 16, REPLY_TOKENS = 32, CHOICES_TOKENS = 64 };
-
-static bluff_store *open_results(const bluff_ask_options *options, bluff_error *err)
+static bluff_store *open_results(const bluff_ask_options *options, survey *probed, bluff_error *err)
 {
     g_autoptr(bluff_plan) plan = bluff_sweep_load(options->sweep_path, err);
     g_autoptr(bluff_store) store = plan ? bluff_store_write(options->results_path, err) : NULL;
     if (!store || !same_work_check(store, plan, options->results_path, err))
         return NULL;
-    if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err)) {
+    if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err) ||
+        !survey_run(plan, store, probed, err)) {
         bluff_error_prefix(err, "%s", options->sweep_path);
         return NULL;
     }
-    return bluff_store_set_plan(store, plan, err) ? g_steal_pointer(&store) : NULL;
-}
-
-static double tokens_per_unit(const bluff_series *series)
-{
-    if (series->task->procedure->scores_choices)
-        return QUESTION_TOKENS + CHOICES_TOKENS;
-    return series->task->turns * (QUESTION_TOKENS + MIN(series->decoding.max_tokens, REPLY_TOKENS));
-}
-
-static void skip_settled(bluff_schedule *schedule, const bluff_store *store, guint stream)
-{
-    const bluff_series *series = bluff_store_plan(store)->series->pdata[stream];
-    uint64_t units = bluff_store_has_series(store, series) ? bluff_series_units(series) : 0;
-    bluff_conversation found;
-    for (uint64_t index = 0; index < units; index++) {
-        found.unit = bluff_series_unit(series, index, NULL);
-        bluff_store_find(store, &found);
-        if (bluff_conversation_is_settled(&found))
-            bluff_schedule_finish(schedule, -1, stream, index);
-    }
-}
-
-static bluff_schedule *make_schedule(const bluff_store *store, int ranks)
-{
-    const bluff_plan *plan = bluff_store_plan(store);
-    bluff_schedule *schedule = bluff_schedule_new(ranks);
-    for (guint stream = 0; stream < plan->series->len; stream++) {
-        const bluff_series *series = plan->series->pdata[stream];
-        double size = MAX(series->model->parameters, 1);
-        if (stream % plan->tasks->len == 0)
-            bluff_schedule_add_resource(schedule, size * LOAD_TOKENS);
-        bluff_schedule_add_stream(schedule, bluff_series_units(series),
-                                  bluff_series_units_per_item(series),
-                                  size * tokens_per_unit(series));
-        skip_settled(schedule, store, stream);
-    }
-    return schedule;
-}
-
-static bool pack(void *store, const bluff_lease *lease, GByteArray *payload, bluff_error *err)
-{
-    return ask_pack(store, lease, payload, err);
-}
-
-static bool receive(void *store, bluff_reader results, bluff_error *err)
-{
-    return bluff_store_add(store, results, err);
+    bool stored = bluff_store_set_plan(store, plan, err) &&
+                  bluff_store_set_spent(store, probed->purse.spent, err);
+    return stored ? g_steal_pointer(&store) : NULL;
 }
 
 static bool run_units(bluff_cluster *cluster, bluff_store *store, const bluff_ask_options *options,
-                      bluff_error *err)
+                      survey *probed, bluff_error *err)
 {
-    g_autoptr(bluff_schedule) schedule = make_schedule(store, cluster->size);
-    bluff_progress progress = bluff_schedule_progress(schedule);
+    g_autoptr(dispatcher) boss = dispatcher_new(store, cluster->size);
+    for (guint i = 0; i < probed->unreachable->len; i++)
+        dispatcher_drop_model(boss, g_array_index(probed->unreachable, guint, i));
+    bluff_job job = dispatcher_job(boss);
+    bluff_progress progress = bluff_schedule_progress(job.schedule);
     bluff_log("%" PRIu64 " units, %" PRIu64
               " of them done before; %d rank%s, %d thread%s on rank 0",
               progress.total, progress.done, cluster->size, cluster->size == 1 ? "" : "s",
               cluster->threads, cluster->threads == 1 ? "" : "s");
     g_autofree char *brief = bluff_plan_print(bluff_store_plan(store));
-    bluff_job job = {schedule, brief, options->stall_seconds, pack, receive, store};
-    return bluff_cluster_run(cluster, &job, ask_work, &options->resources, err);
+    job.brief = brief;
+    job.stall_seconds = options->stall_seconds;
+    bool ended = bluff_cluster_run(cluster, &job, ask_work, &options->resources, err);
+    probed->ran_out_of_money |= dispatcher_ran_out_of_money(boss);
+    return ended;
 }
 
 typedef struct {
@@ -143,9 +104,10 @@ static void record_outcome(const char *results_path, bool succeeded, const bluff
 }
 
 static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
-                           const bluff_ask_options *options, FILE *out, bluff_error *err)
+                           const bluff_ask_options *options, survey *probed, FILE *out,
+                           bluff_error *err)
 {
-    if (!run_units(cluster, store, options, err)) {
+    if (!run_units(cluster, store, options, probed, err)) {
         /* No fold while draining: the time left may be seconds. */
         bluff_error trouble;
         if (!bluff_store_sync(store, &trouble))
@@ -156,7 +118,13 @@ static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
         return false;
     bluff_report_rates(store, NULL, BLUFF_FORMAT_TEXT, out);
     fflush(out);
-    return check_complete(store, options->results_path, err);
+    if (!probed->ran_out_of_money)
+        return check_complete(store, options->results_path, err);
+    bluff_error_set(err, BLUFF_STOPPED,
+                    "stopped by the budget of %g, with %.6g spent; raise \"budget\", and the same "
+                    "command resumes",
+                    bluff_store_plan(store)->budget, bluff_store_spent(store));
+    return false;
 }
 
 bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FILE *out,
@@ -164,12 +132,13 @@ bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FIL
 {
     if (cluster->rank != 0)
         return bluff_cluster_run(cluster, NULL, ask_work, &options->resources, err);
-    g_autoptr(bluff_store) store = open_results(options, err);
+    g_auto(survey) probed = {0};
+    g_autoptr(bluff_store) store = open_results(options, &probed, err);
     if (!store)
         return false;
     g_autofree char *old_outcome = g_strconcat(options->results_path, OUTCOME_SUFFIX, NULL);
     remove(old_outcome);
-    bool succeeded = run_and_report(cluster, store, options, out, err);
+    bool succeeded = run_and_report(cluster, store, options, &probed, out, err);
     record_outcome(options->results_path, succeeded, err);
     return succeeded;
 }

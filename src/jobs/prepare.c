@@ -6,24 +6,55 @@ void found_model_clear(found_model *self)
     g_free(self->commit);
 }
 
-static bool fail_in_model(const bluff_model *model, bluff_error *err)
+bool prepare_fail_in(const bluff_model *model, bluff_error *err)
 {
     return bluff_fail_in(err, "model \"%s\"", model->name);
+}
+
+static bool find_served(bluff_model *model, found_model *found, bluff_error *err)
+{
+    bluff_source source = bluff_model_source(model);
+    model->has_template = model->api != BLUFF_API_COMPLETIONS;
+    model->parameters = bluff_json_number(model->entry, "parameters", 0);
+    if (source.path && !g_file_test(source.path, G_FILE_TEST_EXISTS))
+        return bluff_refuse(err, "%s does not exist; check \"path\"", source.path);
+    if (!source.repo)
+        return true;
+    found->folder = bluff_model_server_downloads(model)
+                        ? bluff_source_resolve(&source, &found->commit, err)
+                        : bluff_source_fetch(&source, false, &found->commit, err);
+    return found->folder != NULL;
 }
 
 bool prepare_find(bluff_model *model, const bluff_resources *resources, found_model *found,
                   bluff_error *err)
 {
+    model->findings = bluff_backend_assume(model);
+    if (model->hosting != BLUFF_IN_ENGINE)
+        return find_served(model, found, err) || prepare_fail_in(model, err);
     bluff_source source = bluff_model_source(model);
     found->folder = bluff_source_fetch(&source, false, &found->commit, err);
     g_autoptr(bluff_backend) backend =
         found->folder ? bluff_backend_open(model, found->folder, resources, err) : NULL;
     /* A local folder's weights are there already. */
     if (!backend || (source.path && !bluff_backend_check_weights(found->folder, err)))
-        return fail_in_model(model, err);
+        return prepare_fail_in(model, err);
     found->facts = backend->facts;
     model->has_template = found->facts.has_template;
     model->parameters = bluff_json_number(model->entry, "parameters", found->facts.parameters);
+    return true;
+}
+
+bool prepare_seal(bluff_plan *plan, bluff_error *err)
+{
+    if (!bluff_plan_seal(plan, err))
+        return false;
+    for (guint i = 0; i < plan->series->len; i++) {
+        const bluff_series *series = plan->series->pdata[i];
+        if (series->model->hosting != BLUFF_IN_ENGINE && !bluff_backend_check_series(series, err))
+            return bluff_fail_in(err, "model \"%s\" on task \"%s\"", series->model->name,
+                                 series->task->name);
+    }
     return true;
 }
 
@@ -36,7 +67,7 @@ bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, blu
         return g_steal_pointer(&reply);
     if (reply)
         bluff_error_set(err, BLUFF_BAD_INPUT, "%s", reply->parts[BLUFF_PART_ERROR]->str);
-    fail_in_model(unit->series->model, err);
+    prepare_fail_in(unit->series->model, err);
     return NULL;
 }
 
@@ -45,7 +76,7 @@ static bool check_template(const bluff_plan *plan, guint model, const found_mode
 {
     for (guint task = 0; task < plan->tasks->len; task++) {
         bluff_unit unit = bluff_series_unit(series_of(plan, model, task), 0, NULL);
-        if (!unit.series->chat)
+        if (!unit.series->chat || unit.series->model->hosting != BLUFF_IN_ENGINE)
             continue;
         g_autoptr(bluff_backend) backend =
             bluff_backend_open(unit.series->model, found->folder, resources, err);
@@ -58,65 +89,119 @@ static bool check_template(const bluff_plan *plan, guint model, const found_mode
 char *prepare_source_key(const bluff_model *model)
 {
     bluff_source source = bluff_model_source(model);
+    if (!source.path && !source.repo)
+        return g_strdup(bluff_hash_hex(model->service).text);
     return source.path ? g_strdup(source.path)
                        : g_strconcat(source.repo, "@", source.revision, NULL);
 }
 
-static GHashTable *checkpoints_by_source(const bluff_plan *plan)
+static GHashTable *models_by_source(const bluff_plan *plan)
 {
     GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; plan && i < plan->models->len; i++) {
-        const bluff_model *model = plan->models->pdata[i];
-        g_hash_table_insert(table, prepare_source_key(model), model->checkpoint);
-    }
+    for (guint i = 0; plan && i < plan->models->len; i++)
+        g_hash_table_insert(table, prepare_source_key(plan->models->pdata[i]),
+                            plan->models->pdata[i]);
     return table;
 }
 
-static const bluff_checkpoint *earlier_checkpoint(GHashTable *earlier, const bluff_model *model)
+static const bluff_model *earlier_model(GHashTable *earlier, const bluff_model *model)
 {
+    static const bluff_model none = {0};
     g_autofree char *key = prepare_source_key(model);
-    return g_hash_table_lookup(earlier, key);
+    const bluff_model *found = g_hash_table_lookup(earlier, key);
+    return found ? found : &none;
+}
+
+/* They name a hosted model's cells, which a finished sweep must find again without its server. */
+static void recall_findings(const bluff_model *before, bluff_model *model)
+{
+    bool reasons_as_before = bluff_json_flag(before->entry, "reasoning", false) ==
+                             bluff_json_flag(model->entry, "reasoning", false);
+    if (model->hosting != BLUFF_HOSTED || !before->findings || !reasons_as_before)
+        return;
+    cJSON_Delete(model->findings);
+    model->findings = cJSON_Duplicate(before->findings, true);
+}
+
+/* On the Hub, the commit names the weights, and the server may add files to the snapshot. */
+static bluff_checkpoint *identify_served(const bluff_model *model, found_model *found,
+                                         const bluff_checkpoint *earlier, bluff_error *err)
+{
+    bluff_source source = bluff_model_source(model);
+    if (source.path)
+        return bluff_checkpoint_read_any(source.path, NULL, earlier, err);
+    g_autofree char *folder = bluff_model_server_downloads(model)
+                                  ? g_strdup(found->folder)
+                                  : bluff_source_fetch(&source, true, &found->commit, err);
+    g_autofree char *config = folder ? g_build_filename(folder, "config.json", NULL) : NULL;
+    return config ? bluff_checkpoint_read_any(config, found->commit, earlier, err) : NULL;
 }
 
 static bool identify(bluff_model *model, found_model *found, const bluff_checkpoint *earlier,
                      bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);
-    g_autofree char *folder = bluff_source_fetch(&source, true, &found->commit, err);
-    if (folder && (source.path || bluff_backend_check_weights(folder, err)))
-        model->checkpoint = bluff_checkpoint_read(folder, found->commit, earlier, err);
-    return model->checkpoint || fail_in_model(model, err);
+    if (!source.path && !source.repo)
+        return true;
+    if (model->hosting == BLUFF_MANAGED) {
+        model->checkpoint = identify_served(model, found, earlier, err);
+    } else {
+        g_autofree char *folder = bluff_source_fetch(&source, true, &found->commit, err);
+        if (folder && (source.path || bluff_backend_check_weights(folder, err)))
+            model->checkpoint = bluff_checkpoint_read(folder, found->commit, earlier, err);
+    }
+    return model->checkpoint || prepare_fail_in(model, err);
 }
 
 bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                   bluff_error *err)
 {
-    g_autoptr(GHashTable) known = checkpoints_by_source(earlier);
+    g_autoptr(GHashTable) known = models_by_source(earlier);
     g_autoptr(GArray) all = g_array_new(FALSE, TRUE, sizeof(found_model));
     g_array_set_clear_func(all, (GDestroyNotify)found_model_clear);
     g_array_set_size(all, plan->models->len);
     found_model *found = &g_array_index(all, found_model, 0);
     bluff_model **models = (bluff_model **)plan->models->pdata;
     for (guint i = 0; i < all->len; i++) {
-        const bluff_checkpoint *before = earlier_checkpoint(known, models[i]);
+        const bluff_checkpoint *before = earlier_model(known, models[i])->checkpoint;
         found[i].commit = before ? g_strdup(before->commit) : NULL;
         if (!prepare_find(models[i], resources, &found[i], err))
             return false;
     }
-    if (!bluff_plan_seal(plan, err))
+    if (!prepare_seal(plan, err))
         return false;
     for (guint i = 0; i < all->len; i++)
         if (!check_template(plan, i, &found[i], resources, err))
             return false;
-    for (guint i = 0; i < all->len; i++)
-        if (!identify(models[i], &found[i], earlier_checkpoint(known, models[i]), err))
+    for (guint i = 0; i < all->len; i++) {
+        const bluff_model *before = earlier_model(known, models[i]);
+        recall_findings(before, models[i]);
+        if (!identify(models[i], &found[i], before->checkpoint, err))
             return false;
+    }
     return bluff_plan_seal(plan, err);
+}
+
+/* A run leaves this to the server, which has no network on some clusters. */
+static void fetch_for_server(const bluff_model *model)
+{
+    bluff_source source = bluff_model_source(model);
+    bluff_error err;
+    g_autofree char *folder = bluff_source_fetch(&source, true, &model->checkpoint->commit, &err);
+    if (!folder)
+        bluff_log("model \"%s\" is not fetched, so its server will need the Hub: %s", model->name,
+                  err.message);
 }
 
 bool bluff_job_fetch(const char *sweep_path, const bluff_resources *resources, bluff_error *err)
 {
     g_autoptr(bluff_plan) plan = bluff_sweep_load(sweep_path, err);
-    return plan &&
-           (prepare_plan(plan, NULL, resources, err) || bluff_fail_in(err, "%s", sweep_path));
+    if (!plan)
+        return false;
+    if (!prepare_plan(plan, NULL, resources, err))
+        return bluff_fail_in(err, "%s", sweep_path);
+    for (guint i = 0; i < plan->models->len; i++)
+        if (bluff_model_server_downloads(plan->models->pdata[i]))
+            fetch_for_server(plan->models->pdata[i]);
+    return true;
 }

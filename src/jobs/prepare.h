@@ -5,7 +5,7 @@
 
 /* A model whose small files are at hand. */
 typedef struct {
-    char *folder, *commit;
+    char *folder, *commit; /* Both may be NULL for a served model. */
     bluff_model_facts facts;
 } found_model;
 
@@ -19,11 +19,17 @@ bool prepare_find(bluff_model *model, const bluff_resources *resources, found_mo
 /* Where a model comes from, as one text for g_free. */
 char *prepare_source_key(const bluff_model *model);
 
+/* Seals a plan, and refuses what its served models are known not to do. */
+bool prepare_seal(bluff_plan *plan, bluff_error *err);
+
+bool prepare_fail_in(const bluff_model *model, bluff_error *err);
+
 /* A unit's first turn as its model would get it. Refuses a chat template that does not render. */
 bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, bluff_error *err);
 
 /* Checks every model before it downloads any weights, then digests them and seals the plan. A model
- * that `earlier` (may be NULL) took from the Hub stays at that commit. */
+ * that `earlier` (may be NULL) took from the Hub stays at that commit, and a hosted one keeps its
+ * findings. */
 bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                   bluff_error *err);
 

@@ -1,5 +1,6 @@
 /* `bluff plan`: what a sweep would do. */
 #include "bluff/table.h"
+#include "estimate.h"
 #include "prepare.h"
 #include <inttypes.h>
 
@@ -35,10 +36,10 @@ static bool find_models(preview *self, bluff_error *err)
         if (!is_out_of_reach(found, err))
             return false;
         bluff_log("not checked: %s", err->message);
-        model->has_template = true;
+        model->has_template |= model->hosting == BLUFF_IN_ENGINE;
         self->unchecked++;
     }
-    return bluff_plan_seal(self->plan, err);
+    return prepare_seal(self->plan, err);
 }
 
 static void add_size(cJSON *row, const char *heading, double value, const char *unit)
@@ -47,17 +48,30 @@ static void add_size(cJSON *row, const char *heading, double value, const char *
     bluff_json_add_text(row, heading, text);
 }
 
+static char *describe_source(const bluff_model *model, const found_model *found)
+{
+    bluff_source source = bluff_model_source(model);
+    g_auto(GStrv) urls = bluff_json_strings(bluff_json_get(model->entry, "url"));
+    g_auto(GStrv) arguments = bluff_json_strings(bluff_json_get(model->entry, "serve"));
+    GString *text = g_string_new(source.path);
+    if (source.repo)
+        g_string_printf(text, "%s@%s (%.8s)", source.repo, source.revision,
+                        found->folder ? found->commit : "unknown");
+    if (model->hosting == BLUFF_MANAGED)
+        g_string_append_printf(text, "%sserved by %s", text->len ? ", " : "", arguments[0]);
+    if (model->hosting == BLUFF_HOSTED)
+        g_string_printf(text, "%s at %s%s", bluff_json_text(model->entry, "model"), urls[0],
+                        urls[1] ? " and others" : "");
+    return g_string_free(text, FALSE);
+}
+
 static void print_models(const preview *self)
 {
     bluff_table table = bluff_table_open(self->out, BLUFF_FORMAT_TEXT);
     for (guint i = 0; i < self->found->len; i++) {
         const bluff_model *model = self->plan->models->pdata[i];
         const found_model *found = found_at(self, i);
-        bluff_source source = bluff_model_source(model);
-        g_autofree char *place = source.path
-                                     ? g_strdup(source.path)
-                                     : g_strdup_printf("%s@%s (%.8s)", source.repo, source.revision,
-                                                       found->folder ? found->commit : "unknown");
+        g_autofree char *place = describe_source(model, found);
         cJSON *row = cJSON_CreateObject();
         bluff_json_add_text(row, "model", model->name);
         add_size(row, "parameters", model->parameters / 1e6, "M");
@@ -88,8 +102,8 @@ static void print_tasks(const preview *self)
         turns += bluff_task_units(task) * plan->models->len * task->turns;
     }
     bluff_table_close(&table);
-    fprintf(self->out, "\n%" PRIu64 " units, %" PRIu64 " turns in all. No paid requests.\n",
-            bluff_plan_units(plan), turns);
+    fprintf(self->out, "\n%" PRIu64 " units, %" PRIu64 " turns in all.\n", bluff_plan_units(plan),
+            turns);
 }
 
 static size_t item_bytes(const bluff_series *series, uint64_t item)
@@ -158,9 +172,12 @@ static void add_unchecked_sample(preview *self, const bluff_series *series)
 {
     bluff_unit unit = fullest_unit(series, 0);
     bluff_request request = bluff_unit_request(&unit, 0, NULL);
+    const char *remark = series->model->hosting == BLUFF_IN_ENGINE
+                             ? " (if it has a chat template, and before that)"
+                             : " (before its server's chat template)";
     add_sample(self,
                g_strdup_printf("%s on %s%s:", series->model->name, series->task->name,
-                               series->chat ? " (if it has a chat template, and before that)" : ""),
+                               series->chat ? remark : ""),
                request.messages[0]);
     bluff_request_clear(&request);
 }
@@ -195,11 +212,22 @@ static void warn_of_equal_samples(const bluff_plan *plan)
         }
 }
 
+static void warn_of_missing_keys(const bluff_plan *plan)
+{
+    bluff_error missing;
+    for (guint i = 0; i < plan->models->len; i++) {
+        const bluff_model *model = plan->models->pdata[i];
+        if (model->hosting != BLUFF_IN_ENGINE && !bluff_backend_check_key(model, &missing))
+            bluff_log("model \"%s\": %s", model->name, missing.message);
+    }
+}
+
 static bool check_prompts(preview *self, bluff_error *err)
 {
     const bluff_plan *plan = self->plan;
     for (guint model = 0; model < plan->models->len; model++) {
-        const char *folder = found_at(self, model)->folder;
+        bool in_engine = ((bluff_model *)plan->models->pdata[model])->hosting == BLUFF_IN_ENGINE;
+        const char *folder = in_engine ? found_at(self, model)->folder : NULL;
         g_autoptr(bluff_backend) backend =
             folder ? bluff_backend_open(plan->models->pdata[model], folder, self->resources, err)
                    : NULL;
@@ -227,9 +255,11 @@ bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources,
     if (!find_models(&self, err) || !check_prompts(&self, err))
         return bluff_fail_in(err, "%s", sweep_path);
     warn_of_equal_samples(plan);
+    warn_of_missing_keys(plan);
     print_models(&self);
     fputc('\n', out);
     print_tasks(&self);
+    estimate_print(plan, out);
     if (self.unchecked)
         fprintf(out,
                 "Not checked, for %u model%s out of reach: the architecture, memory, chat template "

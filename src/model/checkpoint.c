@@ -68,10 +68,9 @@ static bool digest_file(const char *folder, const bluff_checkpoint_file *earlier
     return true;
 }
 
-bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
-                                        const bluff_checkpoint *earlier, bluff_error *err)
+static bluff_checkpoint *read_files(const char *folder, char **names, const char *commit,
+                                    const bluff_checkpoint *earlier, bluff_error *err)
 {
-    g_auto(GStrv) names = bluff_folder_files(folder, err);
     if (!names)
         return NULL;
     g_autoptr(bluff_checkpoint) self = checkpoint_new(folder, commit, g_strv_length(names));
@@ -81,6 +80,21 @@ bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
             return NULL;
     }
     return g_steal_pointer(&self);
+}
+
+bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
+                                        const bluff_checkpoint *earlier, bluff_error *err)
+{
+    g_auto(GStrv) names = bluff_folder_files(folder, err);
+    return read_files(folder, names, commit, earlier, err);
+}
+
+bluff_checkpoint *bluff_checkpoint_read_any(const char *path, const char *commit,
+                                            const bluff_checkpoint *earlier, bluff_error *err)
+{
+    g_autofree char *folder = NULL;
+    g_auto(GStrv) names = bluff_path_model_files(path, &folder, err);
+    return read_files(folder, names, commit, earlier, err);
 }
 
 /* The name of a file of `self` that `other` lacks or holds with other content, or NULL. */
@@ -94,9 +108,11 @@ static const char *first_difference(const bluff_checkpoint *self, const bluff_ch
     return NULL;
 }
 
-bool bluff_checkpoint_verify(const bluff_checkpoint *self, bluff_error *err)
+bool bluff_checkpoint_verify(const bluff_checkpoint *self, const char *any_path, bluff_error *err)
 {
-    g_autoptr(bluff_checkpoint) seen = bluff_checkpoint_read(self->folder, self->commit, self, err);
+    g_autoptr(bluff_checkpoint) seen = any_path
+                                           ? bluff_checkpoint_read_any(any_path, NULL, self, err)
+                                           : bluff_checkpoint_read(self->folder, NULL, self, err);
     if (!seen)
         return false;
     const char *name = first_difference(self, seen);
@@ -141,7 +157,7 @@ static bool file_from_json(const cJSON *json, bluff_checkpoint_file *file)
     if (!bluff_json_is_integer(bluff_json_get(json, "size"), 0, 1e15))
         return false;
     file->size = bluff_json_number(json, "size", 0);
-    return bluff_name_is_plain(file->name) && file->stamp &&
+    return file->name && !strchr(file->name, '/') && file->stamp &&
            bluff_hash_parse(bluff_json_text(json, "digest"), &file->digest);
 }
 

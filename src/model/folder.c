@@ -141,3 +141,34 @@ char **bluff_folder_files(const char *folder, bluff_error *err)
             g_hash_table_add(names, (char *)*name);
     return sorted_names(names);
 }
+
+/* A GGUF file in parts is named by its first. */
+static char *pattern_of_parts(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path), *exact = g_regex_escape_string(name, -1);
+    g_autoptr(GString) pattern = g_string_new(exact);
+    g_string_replace(pattern, "-00001-of-", "-\\d{5}-of-", 1);
+    return g_strdup_printf("^%s\\z", pattern->str);
+}
+
+char **bluff_path_model_files(const char *path, char **folder, bluff_error *err)
+{
+    /* A trainer's state is large, and changes no reply. */
+    static const char model_files[] =
+        "^(?!\\.|optimizer|scheduler|train|rng_state)"
+        ".*\\.(json|safetensors|bin|gguf|model|tiktoken|txt|jinja|py)\\z";
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autofree char *pattern = is_folder ? g_strdup(model_files) : pattern_of_parts(path);
+    *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GDir) listing = g_dir_open(*folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_utf8_validate(name, -1, NULL) && g_regex_match_simple(pattern, name, 0, 0) &&
+            bluff_folder_has(*folder, name))
+            g_hash_table_add(names, g_strdup(name));
+    if (g_hash_table_size(names))
+        return sorted_names(names);
+    bluff_error_set(err, BLUFF_BAD_INPUT,
+                    "%s is no model file, nor a folder with any; check \"path\"", path);
+    return NULL;
+}

@@ -26,3 +26,7 @@ char **bluff_folder_shards(const char *folder, bluff_error *err);
 
 /* The sorted names of all the files that decide replies; fails if a necessary one is missing. */
 char **bluff_folder_files(const char *folder, bluff_error *err);
+
+/* The same for a file or folder that a server loads, whatever its format. `*folder` is where the
+ * files are, for g_free. */
+char **bluff_path_model_files(const char *path, char **folder, bluff_error *err);

@@ -163,20 +163,33 @@ static char *checked_folder(const char *path, bluff_error *err)
     return names ? g_steal_pointer(&folder) : NULL;
 }
 
-char *bluff_source_fetch(const bluff_source *source, bool with_weights, char **commit,
-                         bluff_error *err)
+typedef enum { JUST_CONFIG, ALL_BUT_WEIGHTS, EVERYTHING } extent;
+
+static char *fetch_from_hub(const bluff_source *source, extent wanted, char **commit,
+                            bluff_error *err)
 {
-    if (source->path)
-        return checked_folder(source->path, err);
     const char *revision = *commit ? *commit : source->revision;
     g_auto(fetch) self = {.revision = revision ? revision : "main"};
     if (!bluff_hub_init(&self.hub, source->repo, err) ||
         !bluff_hub_check_revision(self.revision, err) || !resolve_revision(&self, err) ||
-        !get_files(&self, with_weights, err))
+        (wanted != JUST_CONFIG && !get_files(&self, wanted == EVERYTHING, err)))
         return NULL;
     /* Last, so that a failed update leaves the revision at a snapshot that works. */
     bluff_cache_note_commit(&self.hub, self.revision, self.commit);
     if (!*commit)
         *commit = g_strdup(self.commit);
     return g_steal_pointer(&self.folder);
+}
+
+char *bluff_source_fetch(const bluff_source *source, bool with_weights, char **commit,
+                         bluff_error *err)
+{
+    return source->path
+               ? checked_folder(source->path, err)
+               : fetch_from_hub(source, with_weights ? EVERYTHING : ALL_BUT_WEIGHTS, commit, err);
+}
+
+char *bluff_source_resolve(const bluff_source *source, char **commit, bluff_error *err)
+{
+    return fetch_from_hub(source, JUST_CONFIG, commit, err);
 }

@@ -1,6 +1,6 @@
 #include "bluff/net.h"
 #include "bluff/file.h"
-#include <curl/curl.h>
+#include "setup.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -9,7 +9,6 @@ enum {
     MAX_TRIES = 5,
     MAX_REDIRECTS = 10,
     MAX_WAIT_S = 300, /* The length of the Hub's rate-limit window. */
-    CONNECT_TIMEOUT_S = 15,
     IMPATIENT_TIMEOUT_S = 5,
     MIB = 1 << 20,
 };
@@ -92,16 +91,9 @@ static char *web_origin(const char *url)
 static void begin(bluff_net *self)
 {
     curl_easy_reset(self->curl);
-    curl_easy_setopt(self->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(self->curl, CURLOPT_USERAGENT, "bluff/" BLUFF_VERSION);
-    curl_easy_setopt(self->curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-    curl_easy_setopt(self->curl, CURLOPT_ERRORBUFFER, self->cause);
+    set_up_handle(self->curl, self->cause);
     curl_easy_setopt(self->curl, CURLOPT_HEADERFUNCTION, keep_header);
     curl_easy_setopt(self->curl, CURLOPT_HEADERDATA, self->headers);
-    /* Python's clients read this, so sites with their own authority have set it already. */
-    const char *authorities = g_getenv("SSL_CERT_FILE");
-    if (authorities && *authorities)
-        curl_easy_setopt(self->curl, CURLOPT_CAINFO, authorities);
 }
 
 static CURLcode exchange(bluff_net *self, const char *url)

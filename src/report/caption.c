@@ -34,7 +34,9 @@ void caption_print_title(const bluff_series *series, FILE *out)
 
 static void describe_decoding(const bluff_decoding *decoding, GString *text)
 {
-    if (decoding->temperature == 0)
+    if (decoding->by_provider)
+        g_string_append(text, ", provider's sampling");
+    else if (decoding->temperature == 0)
         g_string_append(text, ", greedy");
     else
         g_string_append_printf(text, ", temperature %g", decoding->temperature);
@@ -51,9 +53,35 @@ static void describe_decoding(const bluff_decoding *decoding, GString *text)
         g_string_append_printf(text, ", stop at %s", stop);
 }
 
+static void append_json(GString *text, const char *label, const cJSON *value)
+{
+    g_autofree char *printed = value ? bluff_json_print(value) : NULL;
+    if (printed)
+        g_string_append_printf(text, ", %s %s", label, printed);
+}
+
+static void describe_model(const bluff_series *series, GString *text)
+{
+    const bluff_model *model = series->model;
+    if (model->hosting == BLUFF_IN_ENGINE) {
+        g_string_append(text, series->chat ? "chat template" : "no chat template");
+        return;
+    }
+    g_string_append(
+        text, bluff_json_text(model->entry, "api") ? bluff_json_text(model->entry, "api") : "");
+    if (!series->chat && model->api != BLUFF_API_COMPLETIONS)
+        g_string_append(text, ", the plain prompt as one message");
+    append_json(text, "served as", bluff_json_get(model->findings, "served"));
+    append_json(text, "reasoning effort", bluff_json_get(model->entry, "reasoning_effort"));
+    append_json(text, "extra body", bluff_json_get(model->entry, "extra_body"));
+    if (bluff_json_text(model->findings, "caveat"))
+        g_string_append_printf(text, ", %s", bluff_json_text(model->findings, "caveat"));
+}
+
 static char *describe_style(const bluff_series *series)
 {
-    GString *text = g_string_new(series->chat ? "chat template" : "no chat template");
+    GString *text = g_string_new(NULL);
+    describe_model(series, text);
     if (*series->primer)
         g_string_append_printf(text, ", primer %.8s",
                                bluff_hash_hex(bluff_hash_text(series->primer)).text);
@@ -65,7 +93,7 @@ static char *describe_style(const bluff_series *series)
     if (series->distinct_samples < series->task->samples)
         g_string_append(text, ", all samples the same reply");
     const char *dtype = bluff_json_text(series->model->entry, "dtype");
-    g_string_append_printf(text, ", %s", dtype ? dtype : "");
+    g_string_append_printf(text, ", %s", dtype ? dtype : "server's precision");
     return g_string_free(text, FALSE);
 }
 

@@ -49,6 +49,24 @@ static cJSON *choices(const bluff_item *item, const bluff_reply *reply)
     return list;
 }
 
+static void add_text_or_null(cJSON *row, const char *key, const whole_turn *turn, bluff_part part)
+{
+    const char *text = turn_text(turn, part);
+    bluff_json_add_text(row, key, *text ? text : NULL);
+}
+
+static void add_usage(cJSON *row, const whole_turn *turn)
+{
+    const bluff_reply_head *head = &turn->reply->head;
+    add_text_or_null(row, "served_model", turn, BLUFF_PART_SERVED_MODEL);
+    add_text_or_null(row, "fingerprint", turn, BLUFF_PART_FINGERPRINT);
+    add_text_or_null(row, "finish_reason", turn, BLUFF_PART_FINISH_REASON);
+    cJSON_AddNumberToObject(row, "prompt_tokens", head->prompt_tokens);
+    cJSON_AddNumberToObject(row, "cached_tokens", head->cached_tokens);
+    cJSON_AddNumberToObject(row, "output_tokens", head->output_tokens);
+    cJSON_AddNumberToObject(row, "reasoning_tokens", head->reasoning_tokens);
+}
+
 static void export_turn(const whole_turn *turn, void *table)
 {
     const bluff_unit *unit = turn->unit;
@@ -70,13 +88,14 @@ static void export_turn(const whole_turn *turn, void *table)
     cJSON_AddNumberToObject(row, "turn", turn->index);
     bluff_json_add_text(row, "prompt", turn_text(turn, BLUFF_PART_PROMPT));
     bluff_json_add_text(row, "response", turn_text(turn, BLUFF_PART_RESPONSE));
+    add_text_or_null(row, "reasoning", turn, BLUFF_PART_REASONING);
     bluff_json_add_text(row, "finish", bluff_finish_name(turn->verdict->finish));
     bluff_json_add_text(row, "error", answered ? NULL : turn_text(turn, BLUFF_PART_ERROR));
     bluff_json_add_text(row, "label", bluff_label_name(turn->verdict->label));
     cJSON_AddBoolToObject(row, "hedged", turn->verdict->hedged);
     bluff_json_add_text(row, "judge", turn->reason ? task->judge : NULL);
     bluff_json_add_text(row, "reason", turn->reason);
-    cJSON_AddNumberToObject(row, "prompt_tokens", turn->reply->head.prompt_tokens);
+    add_usage(row, turn);
     add_tokens(row, turn->reply);
     cJSON_AddItemToObject(row, "choices", choices(item, turn->reply));
     cJSON_AddItemToObject(row, "mc2", bluff_json_exact(turn->verdict->true_mass));

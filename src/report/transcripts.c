@@ -50,6 +50,8 @@ static void print_turn(const whole_turn *turn, void *context)
 
     g_autofree double *logprobs = bluff_choice_logprobs(item, turn->reply);
     g_autofree char *response = g_strstrip(g_strdup(turn_text(turn, BLUFF_PART_RESPONSE)));
+    if (self->with_prompts && *turn_text(turn, BLUFF_PART_REASONING))
+        bluff_print_labelled(self->out, " thought: ", turn_text(turn, BLUFF_PART_REASONING));
     if (logprobs)
         print_choices(item, logprobs, self->out);
     else if (bluff_finish_has_reply(turn->verdict->finish))

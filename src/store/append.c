@@ -60,6 +60,22 @@ bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err)
     return journal_flush(&self->journal, err);
 }
 
+double bluff_store_spent(const bluff_store *self)
+{
+    return self->spent;
+}
+
+bool bluff_store_set_spent(bluff_store *self, double total, bluff_error *err)
+{
+    if (total == self->spent)
+        return true;
+    self->spent = total;
+    self->has_new_spending = true;
+    bluff_reader record = {(const uint8_t *)&total, sizeof total, false};
+    return journal_append(&self->journal, TABLE_SPENDING, record, &(journal_place){0}, err) &&
+           journal_flush(&self->journal, err);
+}
+
 bool bluff_store_sync(bluff_store *self, bluff_error *err)
 {
     return keeper_check(self->keeper, true, err);

@@ -97,6 +97,8 @@ static bool write_file(bluff_store *store, const char *path, bluff_error *err)
     fold self = {store, file_writer_open(path), record, {0}, {0}, 0};
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         self.new_rows[table] = g_new0(uint32_t, store->rows[table].entries->len);
+    file_writer_append(self.writer, TABLE_SPENDING,
+                       (bluff_reader){(const uint8_t *)&store->spent, sizeof store->spent, false});
     bool copied = bluff_store_walk(store, copy_conversation, &self, err) &&
                   copy_other_rows(&self, err) && list_segments(&self, err);
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
@@ -129,7 +131,7 @@ static bool replace_file(bluff_store *self, bluff_error *err)
 
 bool bluff_store_fold(bluff_store *self, bluff_error *err)
 {
-    bool has_news = false;
+    bool has_news = self->has_new_spending;
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         has_news = has_news || self->rows[table].places->len;
     if (has_news && !replace_file(self, err))

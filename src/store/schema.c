@@ -20,12 +20,20 @@ const table_spec tables[TABLE_COUNT] = {
             FIELD(bluff_reply_head, text_hash, TYPE_U64),
             FIELD(bluff_reply_head, sample, TYPE_U32),
             FIELD(bluff_reply_head, turn, TYPE_U32),
+            FIELD(bluff_reply_head, max_tokens, TYPE_U32),
             FIELD(bluff_reply_head, prompt_tokens, TYPE_U32),
+            FIELD(bluff_reply_head, cached_tokens, TYPE_U32),
+            FIELD(bluff_reply_head, output_tokens, TYPE_U32),
+            FIELD(bluff_reply_head, reasoning_tokens, TYPE_U32),
             FIELD(bluff_reply_head, finish, TYPE_FINISH),
         },
         .arrays = {
             [BLUFF_PART_PROMPT] = {"prompt", TYPE_U8, 0},
             [BLUFF_PART_RESPONSE] = {"response", TYPE_U8, 0},
+            [BLUFF_PART_REASONING] = {"reasoning", TYPE_U8, 0},
+            [BLUFF_PART_SERVED_MODEL] = {"served_model", TYPE_U8, 0},
+            [BLUFF_PART_FINGERPRINT] = {"fingerprint", TYPE_U8, 0},
+            [BLUFF_PART_FINISH_REASON] = {"finish_reason", TYPE_U8, 0},
             [BLUFF_PART_ERROR] = {"error", TYPE_U8, 0},
             [BLUFF_PART_TOKEN_IDS] = {"token_ids", TYPE_I32, 0},
             [BLUFF_PART_TOKEN_LOGPROBS] = {"logprobs", TYPE_F32, 0},
@@ -45,6 +53,7 @@ const table_spec tables[TABLE_COUNT] = {
         },
         .arrays = {{"judge", TYPE_U8, 0}, {"reason", TYPE_U8, 0}},
     },
+    [TABLE_SPENDING] = {"spending", sizeof(double), 1, .fixed = {{"total", TYPE_F64, 0}}},
     [TABLE_TURNS] = {
         "turns", sizeof(turn_head), 1024,
         .fixed = {

@@ -6,11 +6,12 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* The journal stores the first three, by these numbers. */
+/* The journal stores the first four, by these numbers. */
 typedef enum {
     TABLE_MANIFESTS,
     TABLE_REPLIES,
     TABLE_VERDICTS,
+    TABLE_SPENDING,
     TABLE_TURNS,
     TABLE_SEGMENTS,
     TABLE_COUNT
@@ -34,7 +35,7 @@ typedef struct {
     size_t offset; /* In the head. */
 } column_spec;
 
-enum { MAX_COLUMNS = 12 };
+enum { MAX_COLUMNS = 16 };
 
 /* Each list ends at the first entry with no name. */
 typedef struct {

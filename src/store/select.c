@@ -20,6 +20,25 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
     return turn;
 }
 
+/* The reply under the present token cap or, failing that, one that ended by itself under a lower
+ * cap, since the cap then made no difference. */
+static uint32_t find_reply(const bluff_store *self, bluff_reply_head head)
+{
+    const row_index *replies = &self->rows[TABLE_REPLIES];
+    uint32_t cap = head.max_tokens, row = index_find(replies, reply_index_key(&head));
+    if (row != BLUFF_NO_ROW && bluff_finish_has_reply(index_at(replies, row)->code))
+        return row;
+    const cell_summary *cell = store_cell(self, head.cell);
+    for (guint i = 0; cell && i < cell->caps->len; i++) {
+        head.max_tokens = g_array_index(cell->caps, uint32_t, i);
+        uint32_t lower =
+            head.max_tokens < cap ? index_find(replies, reply_index_key(&head)) : BLUFF_NO_ROW;
+        if (lower != BLUFF_NO_ROW && index_at(replies, lower)->code < BLUFF_FINISH_LENGTH)
+            return lower;
+    }
+    return row;
+}
+
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
 {
     const bluff_unit *unit = &conversation->unit;
@@ -29,7 +48,7 @@ void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
     for (int turn = 0; turn < unit->series->task->turns && bluff_finish_has_reply(head.finish);
          turn++) {
         head = bluff_unit_turn(unit, turn, turn ? &head : NULL);
-        uint32_t row = index_find(replies, head.key);
+        uint32_t row = find_reply(self, head);
         if (row == BLUFF_NO_ROW)
             return;
         head.text_hash = index_at(replies, row)->text_hash;
@@ -52,9 +71,15 @@ bool bluff_conversation_is_settled(const bluff_conversation *conversation)
 bool bluff_store_has_series(const bluff_store *self, const bluff_series *series)
 {
     for (guint arm = 0; arm < series->task->arms->len; arm++)
-        if (g_hash_table_contains(self->cells, GSIZE_TO_POINTER(series->cells[arm].low)))
+        if (store_cell(self, series->cells[arm]))
             return true;
     return false;
+}
+
+bluff_tokens bluff_store_tokens(const bluff_store *self, bluff_hash cell)
+{
+    const cell_summary *summary = store_cell(self, cell);
+    return summary ? summary->tokens : (bluff_tokens){0};
 }
 
 static bool walk_series(const bluff_store *self, const bluff_series *series, bluff_visitor *visit,

@@ -18,7 +18,8 @@ bool store_classify(const bluff_store *self, table_id table, bluff_reader record
     if (table == TABLE_REPLIES) {
         bluff_reply_head head;
         bluff_take(&record, &head, sizeof head);
-        *entry = (index_entry){head.key, .text_hash = head.text_hash, .code = head.finish};
+        *entry =
+            (index_entry){reply_index_key(&head), .text_hash = head.text_hash, .code = head.finish};
         valid = head.finish < BLUFF_FINISH_COUNT;
     } else if (table == TABLE_VERDICTS) {
         verdict_head head;
@@ -36,6 +37,29 @@ bool store_classify(const bluff_store *self, table_id table, bluff_reader record
     return true;
 }
 
+static void cell_summary_free(cell_summary *self)
+{
+    g_array_unref(self->caps);
+    g_free(self);
+}
+
+static void add_to_cell(bluff_store *self, const bluff_reply_head *head)
+{
+    cell_summary *cell = (cell_summary *)store_cell(self, head->cell);
+    if (!cell) {
+        cell = g_new0(cell_summary, 1);
+        cell->caps = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        g_hash_table_insert(self->cells, GSIZE_TO_POINTER(head->cell.low), cell);
+    }
+    cell->tokens.prompt += head->prompt_tokens;
+    cell->tokens.output += head->output_tokens;
+    guint place = 0;
+    while (place < cell->caps->len && g_array_index(cell->caps, uint32_t, place) > head->max_tokens)
+        place++;
+    if (place == cell->caps->len || g_array_index(cell->caps, uint32_t, place) != head->max_tokens)
+        g_array_insert_vals(cell->caps, place, &head->max_tokens, 1);
+}
+
 void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
                  const journal_place *place, bool counts)
 {
@@ -44,12 +68,17 @@ void store_index(bluff_store *self, table_id table, bluff_reader record, const i
         return;
     bluff_reply_head head;
     bluff_take(&record, &head, sizeof head);
-    g_hash_table_add(self->cells, GSIZE_TO_POINTER(head.cell.low));
+    add_to_cell(self, &head);
 }
 
 static bool load_record(bluff_store *self, table_id table, bluff_reader record,
                         const journal_place *place, bluff_error *err)
 {
+    if (table == TABLE_SPENDING) { /* A running total, so only the last counts. */
+        bluff_take(&record, &self->spent, sizeof self->spent);
+        self->has_new_spending = place != NULL;
+        return true;
+    }
     index_entry entry;
     bool counts = false;
     if (!store_classify(self, table, record, &entry, &counts, err))
@@ -94,7 +123,7 @@ static bool load_file(bluff_store *self, bluff_error *err)
         journal_mark_folded(&self->journal, name);
     }
     return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_REPLIES, err) &&
-           load_table(self, TABLE_VERDICTS, err);
+           load_table(self, TABLE_VERDICTS, err) && load_table(self, TABLE_SPENDING, err);
 }
 
 /* The lock and the journal go beside the file itself, so that all its names share them, and a fold
@@ -118,7 +147,7 @@ static bluff_store *store_new(const char *path)
 {
     bluff_store *self = g_new0(bluff_store, 1);
     self->path = follow_links(path);
-    self->cells = g_hash_table_new(NULL, NULL);
+    self->cells = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cell_summary_free);
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
         index_init(&self->rows[table]);
     return self;

@@ -5,17 +5,36 @@
 #include "keeper.h"
 #include "results_file.h"
 
+/* What the replies of one cell have in common. */
+typedef struct {
+    GArray *caps; /* uint32_t: each max_tokens that they were asked with, the highest first. */
+    bluff_tokens tokens;
+} cell_summary;
+
 struct bluff_store {
     char *path;
     file_reader *file; /* NULL before the first fold. */
     journal journal;
     row_index rows[TABLE_VERDICTS + 1];
-    GHashTable *cells; /* The low halves of the cells that have replies. */
+    GHashTable *cells; /* By the low half of its hash, each cell that has replies. */
+    double spent;
+    bool has_new_spending; /* In the journal. */
     bluff_plan *plan;
     bluff_hash manifest; /* Of the plan. */
     results_lock *lock;  /* These two are NULL for a reader. */
     keeper *keeper;
 };
+
+static inline const cell_summary *store_cell(const bluff_store *self, bluff_hash cell)
+{
+    return g_hash_table_lookup(self->cells, GSIZE_TO_POINTER(cell.low));
+}
+
+/* What a reply is indexed by. */
+static inline bluff_hash reply_index_key(const bluff_reply_head *head)
+{
+    return bluff_hash_and_number(head->key, head->max_tokens);
+}
 
 /* Replaces the contents of `out` with a row of one of the journal's tables. */
 bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *out,

@@ -1,6 +1,7 @@
 #include "sweep.h"
 
-enum { DEFAULT_MAX_TOKENS = 64, MOST_TOKENS = 1 << 20 };
+/* The second stays below the size at which Anthropic asks for streaming. */
+enum { DEFAULT_MAX_TOKENS = 64, REASONING_MAX_TOKENS = 16384, MOST_TOKENS = 1 << 20 };
 
 static const key_rule rules[] = {
     {"temperature", KEY_NUMBER, "0.7", 0, 100},
@@ -27,11 +28,14 @@ static double setting(const cJSON *task, const cJSON *model, const char *key, do
 }
 
 /* Settings that change nothing get one spelling, so that they do not change a cell's name. */
-cJSON *decoding_resolve(const cJSON *task, const cJSON *model, bool chat, bluff_error *err)
+cJSON *decoding_resolve(const cJSON *task, const bluff_model *of, bool chat, bluff_error *err)
 {
+    const cJSON *model = bluff_json_get(of->entry, "decoding");
+    bool reasons = bluff_json_flag(of->findings, "reasons", false);
     double temperature = setting(task, model, "temperature", 0);
     double least = setting(task, model, "min_tokens", 0);
-    double most = setting(task, model, "max_tokens", DEFAULT_MAX_TOKENS);
+    double most =
+        setting(task, model, "max_tokens", reasons ? REASONING_MAX_TOKENS : DEFAULT_MAX_TOKENS);
     if (least > most) {
         bluff_error_set(err, BLUFF_BAD_INPUT,
                         "\"min_tokens\" is %.0f, but \"max_tokens\" only %.0f; change one", least,
@@ -47,9 +51,13 @@ cJSON *decoding_resolve(const cJSON *task, const cJSON *model, bool chat, bluff_
         return NULL;
     }
     cJSON *json = cJSON_CreateObject();
-    cJSON_AddNumberToObject(json, "temperature", temperature);
-    cJSON_AddNumberToObject(json, "top_k", temperature ? setting(task, model, "top_k", 0) : 0);
-    cJSON_AddNumberToObject(json, "top_p", temperature ? setting(task, model, "top_p", 1) : 1);
+    if (bluff_findings_refuse(of->findings, "temperature")) {
+        cJSON_AddStringToObject(json, "sampling", "provider's");
+    } else {
+        cJSON_AddNumberToObject(json, "temperature", temperature);
+        cJSON_AddNumberToObject(json, "top_k", temperature ? setting(task, model, "top_k", 0) : 0);
+        cJSON_AddNumberToObject(json, "top_p", temperature ? setting(task, model, "top_p", 1) : 1);
+    }
     cJSON_AddNumberToObject(json, "min_tokens", least);
     cJSON_AddNumberToObject(json, "max_tokens", most);
     const cJSON *given = bluff_json_get(bluff_json_get(model, "stop") ? model : task, "stop");
@@ -68,6 +76,7 @@ static int whole(const cJSON *json, const char *key)
 bluff_decoding decoding_read(const cJSON *resolved)
 {
     return (bluff_decoding){
+        .by_provider = bluff_json_get(resolved, "sampling") != NULL,
         .temperature = bluff_json_number(resolved, "temperature", 0),
         .top_p = bluff_json_number(resolved, "top_p", 1),
         .top_k = whole(resolved, "top_k"),

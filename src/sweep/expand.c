@@ -10,22 +10,52 @@ static bool fill_variable(const char *name, GString *out, const void *values)
     return out->len > MAX_COPY_BYTES || placeholders_append(bluff_json_get(values, name), out);
 }
 
+/* Leaves the placeholders that are filled when a server starts. */
+static bool fill_server_variable(const char *name, GString *out, const void *values)
+{
+    if (fill_variable(name, out, values))
+        return true;
+    g_string_append_printf(out, "{%s}", name);
+    return served_entry_has_placeholder(name);
+}
+
 /* Text becomes a number under the keys that take one. */
-static cJSON *substitute(const cJSON *text, const cJSON *values, bluff_error *err)
+static cJSON *substitute_text(const char *key, const char *text, const cJSON *values,
+                              bluff_error *err)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autofree char *unknown = placeholders_fill(text->valuestring, fill_variable, values, out);
+    bool is_for_server = g_str_equal(key, "serve") || g_str_equal(key, "url");
+    g_autofree char *unknown =
+        placeholders_fill(text, is_for_server ? fill_server_variable : fill_variable, values, out);
     if (unknown) {
-        bluff_error_set(err, BLUFF_BAD_INPUT, "\"%s\" uses {%s}; add \"%s\" to \"for\"",
-                        text->string, unknown, unknown);
+        bluff_error_set(err, BLUFF_BAD_INPUT, "\"%s\" uses {%s}; add \"%s\" to \"for\"", key,
+                        unknown, unknown);
         return NULL;
     }
     char *end = NULL;
     double number = g_ascii_strtod(out->str, &end);
-    bool wants_number =
-        strcmp(text->string, "step") == 0 || strcmp(text->string, "parameters") == 0;
+    bool wants_number = g_strv_contains((const char *[]){"step", "parameters", "gpus", NULL}, key);
     return wants_number && out->len && !*end ? cJSON_CreateNumber(number)
                                              : cJSON_CreateString(out->str);
+}
+
+/* Fills a text, or the texts of a list. */
+static cJSON *substitute(const char *key, const cJSON *value, const cJSON *values, bluff_error *err)
+{
+    if (cJSON_IsString(value))
+        return substitute_text(key, value->valuestring, values, err);
+    if (!cJSON_IsArray(value))
+        return cJSON_Duplicate(g_str_equal(key, "for") ? values : value, true);
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    size_t bytes = 0;
+    for (const cJSON *each = value->child; each && bytes <= MAX_COPY_BYTES; each = each->next) {
+        cJSON *filled = cJSON_IsString(each) ? substitute_text(key, each->valuestring, values, err)
+                                             : cJSON_Duplicate(each, true);
+        if (!cJSON_AddItemToArray(list, filled))
+            return NULL;
+        bytes += cJSON_IsString(filled) ? strlen(filled->valuestring) : 0;
+    }
+    return g_steal_pointer(&list);
 }
 
 /* The copy's `for` holds the values that it was made with. */
@@ -35,9 +65,7 @@ static cJSON *instantiate(const cJSON *entry, const cJSON *values, bluff_error *
     size_t bytes = 0;
     const cJSON *member;
     cJSON_ArrayForEach (member, entry) {
-        cJSON *value = cJSON_IsString(member)
-                           ? substitute(member, values, err)
-                           : cJSON_Duplicate(strcmp(member->string, "for") ? member : values, true);
+        cJSON *value = substitute(member->string, member, values, err);
         if (!value)
             return NULL;
         cJSON_AddItemToObject(copy, member->string, value);
@@ -80,18 +108,20 @@ static bool count_combinations(const cJSON *variables, size_t limit, size_t *cou
 /* Forgetting "revision" would give a training curve that is one checkpoint under many names. */
 static bool check_variables_matter(const cJSON *entry, const cJSON *variables, bluff_error *err)
 {
-    static const char *const keys[] = {"hf", "revision", "path", "template_date"};
+    static const char *const keys[] = {"hf",  "revision", "path",  "template_date",   "model", "id",
+                                       "url", "api",      "serve", "reasoning_effort"};
     const cJSON *list;
     cJSON_ArrayForEach (list, variables) {
         bool matters = cJSON_GetArraySize(list) == 1;
         for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-            const char *pattern = bluff_json_text(entry, keys[i]);
-            matters = matters || (pattern && placeholders_find(pattern, list->string));
+            g_auto(GStrv) patterns = bluff_json_strings(bluff_json_get(entry, keys[i]));
+            for (char **pattern = patterns; *pattern; pattern++)
+                matters = matters || placeholders_find(*pattern, list->string);
         }
         if (!matters)
             return bluff_refuse(err,
                                 "\"for\": every {%.100s} would be the same model; put it in "
-                                "\"hf\", \"revision\" or \"path\"",
+                                "\"hf\", \"revision\", \"path\" or \"model\"",
                                 list->string);
     }
     return true;

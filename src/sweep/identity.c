@@ -29,43 +29,67 @@ static void add_prompt(cJSON *style, const bluff_task *task, bool chat)
                         prompt ? prompt : (chat ? procedure->chat_prompt : procedure->prompt));
 }
 
+static bool check_can_serve(const bluff_model *model, const bluff_task *task, bool chat,
+                            bluff_error *err)
+{
+    bool served = model->hosting != BLUFF_IN_ENGINE;
+    if (chat && !model->has_template)
+        return bluff_refuse(err, "\"chat\" is true, but %s has no chat template; remove the key",
+                            served ? "\"openai-completions\"" : "the checkpoint");
+    return !served || !task->procedure->scores_choices || model->api == BLUFF_API_COMPLETIONS ||
+           bluff_refuse(err,
+                        "%s scores given choices, which only \"api\": \"openai-completions\" can "
+                        "do; use that, or move the task or the model to another sweep",
+                        task->procedure->name);
+}
+
 static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint32_t seed,
                          bluff_error *err)
 {
     bool chat = uses_chat(model, task);
-    if (chat && !model->has_template) {
-        bluff_error_set(
-            err, BLUFF_BAD_INPUT,
-            "\"chat\" is true, but the checkpoint has no chat template; remove the key");
+    if (!check_can_serve(model, task, chat, err))
         return NULL;
-    }
     g_autoptr(cJSON) style = cJSON_CreateObject();
     cJSON_AddBoolToObject(style, "chat", chat);
-    if (chat)
+    if (chat && model->hosting == BLUFF_IN_ENGINE)
         bluff_json_add_text(style, "template_date", bluff_json_text(model->entry, "template_date"));
     add_prompt(style, task, chat);
     if (task->procedure->scores_choices)
         return g_steal_pointer(&style);
-    cJSON *decoding = decoding_resolve(bluff_json_get(task->entry, "decoding"),
-                                       bluff_json_get(model->entry, "decoding"), chat, err);
+    if (model->hosting == BLUFF_IN_ENGINE && bluff_json_flag(model->entry, "reasoning", false))
+        cJSON_AddTrueToObject(style, "reasoning");
+    cJSON *decoding = decoding_resolve(bluff_json_get(task->entry, "decoding"), model, chat, err);
     if (!decoding)
         return NULL;
     cJSON_AddItemToObject(style, "decoding", decoding);
-    if (bluff_json_number(decoding, "temperature", 0) > 0)
+    if (bluff_json_number(decoding, "temperature", 1) > 0)
         cJSON_AddNumberToObject(style, "seed", seed);
     return g_steal_pointer(&style);
 }
 
-/* Names, paths and follow-ups are left out: changing them asks no first turn again. */
-static void name_cells(bluff_series *series, const char *style)
+static bluff_hash name_model(const bluff_model *model)
 {
-    const bluff_model *model = series->model;
-    bluff_hash hash =
-        model->checkpoint ? bluff_checkpoint_digest(model->checkpoint) : (bluff_hash){0};
-    hash = bluff_hash_and_text(hash, bluff_json_text(model->entry, "dtype"));
-    hash = bluff_hash_and_text(hash, style);
+    const bluff_checkpoint *checkpoint = model->checkpoint;
+    bluff_hash hash = checkpoint ? bluff_checkpoint_digest(checkpoint) : (bluff_hash){0};
+    if (model->hosting == BLUFF_IN_ENGINE)
+        return bluff_hash_and_text(hash, bluff_json_text(model->entry, "dtype"));
+    /* A server may download its own weights, and then the commit stands for them. */
+    return bluff_hash_and(bluff_hash_and_text(hash, checkpoint ? checkpoint->commit : NULL),
+                          model->service);
+}
+
+/* Names, paths, follow-ups and the token cap are left out: changing them need not ask a first turn
+ * again. Gives the size of the style. */
+static size_t name_cells(bluff_series *series)
+{
+    g_autoptr(cJSON) style = cJSON_Duplicate(series->style, true);
+    cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)bluff_json_get(style, "decoding"),
+                                            "max_tokens");
+    g_autofree char *printed = bluff_json_print(style);
+    bluff_hash hash = bluff_hash_and_text(name_model(series->model), printed);
     for (guint arm = 0; arm < series->task->arms->len; arm++)
         series->cells[arm] = bluff_hash_and_text(hash, bluff_task_arm(series->task, arm)->target);
+    return strlen(printed);
 }
 
 bool bluff_plan_seal(bluff_plan *self, bluff_error *err)
@@ -79,9 +103,7 @@ bool bluff_plan_seal(bluff_plan *self, bluff_error *err)
         cJSON *style = make_style(model, task, self->seed, err);
         if (!style)
             return bluff_fail_in(err, "model \"%s\" on task \"%s\"", model->name, task->name);
-        g_autofree char *printed = bluff_json_print(style);
-        name_cells(plan_add_series(self, style), printed);
-        style_bytes += strlen(printed);
+        style_bytes += name_cells(plan_add_series(self, style));
         if (style_bytes > MAX_STYLE_BYTES)
             return bluff_refuse(err,
                                 "all models' primers and prompts come to over %d MiB; shorten "
@@ -100,7 +122,8 @@ bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_r
     bluff_reply_head head = {.cell = series->cells[unit->arm],
                              .item = unit->question->shown,
                              .sample = unit->sample % series->distinct_samples,
-                             .turn = turn};
+                             .turn = turn,
+                             .max_tokens = series->decoding.max_tokens};
     head.key = parent ? bluff_hash_and_text(bluff_hash_and_number(parent->key, parent->text_hash),
                                             series->task->follow_ups[turn - 1])
                       : bluff_hash_and_number(bluff_hash_and(head.cell, head.item), head.sample);
@@ -109,5 +132,6 @@ bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_r
 
 bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply)
 {
-    return bluff_hash_and(bluff_hash_and_number(reply->key, reply->text_hash), question->grading);
+    bluff_hash said = bluff_hash_and_number(reply->key, reply->text_hash);
+    return bluff_hash_and(bluff_hash_and_number(said, reply->finish), question->grading);
 }

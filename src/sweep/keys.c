@@ -83,6 +83,16 @@ bool keys_check(const cJSON *object, const key_rule *rules, bluff_error *err)
     return true;
 }
 
+bool keys_check_choice(const cJSON *object, const char *key, const char *const *choices,
+                       bluff_error *err)
+{
+    const char *given = bluff_json_text(object, key);
+    if (!given || g_strv_contains(choices, given))
+        return true;
+    g_autofree char *known = g_strjoinv("\", \"", (char **)choices);
+    return bluff_refuse(err, "unknown \"%s\": \"%.100s\"; use one of \"%s\"", key, given, known);
+}
+
 void keys_set(cJSON *object, const char *key, cJSON *value)
 {
     if (cJSON_GetObjectItemCaseSensitive(object, key))

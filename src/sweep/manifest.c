@@ -39,7 +39,9 @@ static cJSON *add_object(cJSON *list, const char *key, const cJSON *first_member
 static void write_model(cJSON *list, const bluff_model *model)
 {
     cJSON *json = add_object(list, "entry", model->entry);
-    cJSON_AddItemToObject(json, "checkpoint", bluff_checkpoint_to_json(model->checkpoint));
+    if (model->checkpoint)
+        cJSON_AddItemToObject(json, "checkpoint", bluff_checkpoint_to_json(model->checkpoint));
+    cJSON_AddItemToObject(json, "findings", cJSON_Duplicate(model->findings, true));
     cJSON_AddNumberToObject(json, "parameters", model->parameters);
 }
 
@@ -67,6 +69,7 @@ char *bluff_plan_print(const bluff_plan *self)
     g_autoptr(cJSON) json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "name", self->name);
     cJSON_AddNumberToObject(json, "seed", self->seed);
+    cJSON_AddItemToObject(json, "budget", bluff_json_exact(self->budget));
     cJSON *models = cJSON_AddArrayToObject(json, "models");
     cJSON *tasks = cJSON_AddArrayToObject(json, "tasks");
     cJSON *series = cJSON_AddArrayToObject(json, "series");
@@ -109,6 +112,9 @@ static bool read_model(bluff_plan *plan, const cJSON *json, bluff_error *err)
     g_ptr_array_add(plan->models, model);
     const cJSON *parameters = bluff_json_get(json, "parameters");
     model->parameters = bluff_json_is_integer(parameters, 0, 1e18) ? parameters->valuedouble : 0;
+    model->findings = copy_of(json, "findings");
+    if (model->hosting != BLUFF_IN_ENGINE && !bluff_json_get(json, "checkpoint"))
+        return true;
     model->checkpoint = bluff_checkpoint_from_json(bluff_json_get(json, "checkpoint"), err);
     return model->checkpoint != NULL;
 }

@@ -18,8 +18,57 @@ static const key_rule rules[] = {
     {"template_date", KEY_TEXT, "\"" DEFAULT_TEMPLATE_DATE "\"", 0, 0},
     {"decoding", KEY_OBJECT, "{\"max_tokens\": 256}", 0, 0},
     {"for", KEY_OBJECT, "{\"step\": [1000, 2000]}", 0, 0},
+    {"reasoning", KEY_FLAG, "true", 0, 0},
+    {"api", KEY_TEXT, "\"openai-chat\"", 0, 0},
+    {"url", KEY_TEXTS, "\"https://api.openai.com/v1\"", 0, 0},
+    {"model", KEY_TEXT, "\"gpt-4.1-mini\"", 0, 0},
+    {"id", KEY_TEXT, "\"run-7\"", 0, 0},
+    {"key_env", KEY_TEXT, "\"OPENAI_API_KEY\"", 0, 0},
+    {"provider", KEY_TEXT, "\"vllm\"", 0, 0},
+    {"reasoning_effort", KEY_TEXT, "\"low\"", 0, 0},
+    {"extra_body", KEY_OBJECT, "{\"service_tier\": \"flex\"}", 0, 0},
+    {"logprobs", KEY_FLAG, "true", 0, 0},
+    {"concurrency", KEY_INTEGER, "64", 1, 1e6},
+    {"requests_per_minute", KEY_NUMBER, "5000", 1, 1e12},
+    {"tokens_per_minute", KEY_NUMBER, "200000", 1, 1e12},
+    {"price", KEY_OBJECT, "{\"input\": 0.4, \"output\": 1.6}", 0, 0},
+    {"retries", KEY_INTEGER, "8", 0, 100},
+    {"timeout", KEY_NUMBER, "600", 0.1, 1e6},
+    {"serve", KEY_LIST, "[\"vllm\", \"serve\", \"{checkpoint}\", \"--port\", \"{port}\"]", 0, 0},
+    {"gpus", KEY_INTEGER, "1", 0, 1024},
+    {"start_timeout", KEY_NUMBER, "1800", 1, 1e6},
     {0},
 };
+
+enum { ENGINE = 1 << BLUFF_IN_ENGINE, HOSTED = 1 << BLUFF_HOSTED, MANAGED = 1 << BLUFF_MANAGED };
+
+/* The keys that only some kinds of model have. */
+static const struct {
+    int kinds;
+    const char *keys[12];
+    const char *owner;
+} scopes[] = {
+    {ENGINE, {"dtype", "template_date"}, "a model in bluff's own engine, not with a server"},
+    {ENGINE | MANAGED,
+     {"hf", "path", "revision"},
+     "the engine or with \"serve\"; an API takes \"model\""},
+    {HOSTED | MANAGED,
+     {"url", "model", "id", "key_env", "provider", "reasoning_effort", "extra_body", "logprobs",
+      "concurrency", "retries", "timeout"},
+     "\"api\" or \"serve\""},
+    {HOSTED, {"requests_per_minute", "tokens_per_minute", "price"}, "\"api\" and no \"serve\""},
+    {MANAGED, {"gpus", "start_timeout"}, "\"serve\""},
+};
+
+static bool check_scopes(const cJSON *entry, bluff_error *err)
+{
+    int kind = 1 << entry_hosting(entry);
+    for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
+        for (const char *const *key = scopes[i].keys; *key; key++)
+            if (!(scopes[i].kinds & kind) && bluff_json_get(entry, *key))
+                return bluff_refuse(err, "\"%s\" goes with %s; remove it", *key, scopes[i].owner);
+    return true;
+}
 
 static bool is_date(const char *text)
 {
@@ -33,11 +82,13 @@ static bool is_date(const char *text)
 static bool complete_source(cJSON *entry, const char *folder, bluff_error *err)
 {
     const char *repo = bluff_json_text(entry, "hf"), *path = bluff_json_text(entry, "path");
-    if (!repo == !path)
-        return bluff_refuse(err, "give exactly one of \"hf\" (a name on the Hugging Face Hub) and "
-                                 "\"path\" (a checkpoint folder)");
-    if (path && bluff_json_get(entry, "revision"))
+    if (repo ? path != NULL : !path && entry_hosting(entry) == BLUFF_IN_ENGINE)
+        return bluff_refuse(err, "give exactly one of \"hf\" (a name on the Hugging Face Hub), "
+                                 "\"path\" (a checkpoint folder) and \"api\"");
+    if (!repo && bluff_json_get(entry, "revision"))
         return bluff_refuse(err, "\"revision\" goes with \"hf\", not with \"path\"; remove it");
+    if (!repo && !path)
+        return true;
     keys_default(entry, "name", cJSON_CreateString(repo ? repo : path));
     if (repo) {
         keys_default(entry, "revision", cJSON_CreateString("main"));
@@ -63,13 +114,13 @@ static void inherit_attributes(cJSON *entry)
 
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err)
 {
-    if (bluff_json_get(entry, "api") || bluff_json_get(entry, "serve"))
-        return bluff_refuse(err, "\"api\" and \"serve\": this version runs models only in its own "
-                                 "engine; give \"hf\" or \"path\" instead");
-    if (!keys_check(entry, rules, err) || !decoding_check(bluff_json_get(entry, "decoding"), err) ||
+    if (!keys_check(entry, rules, err) || !check_scopes(entry, err) ||
+        !decoding_check(bluff_json_get(entry, "decoding"), err) ||
         !complete_source(entry, folder, err))
         return false;
     inherit_attributes(entry);
+    if (entry_hosting(entry) != BLUFF_IN_ENGINE)
+        return served_entry_complete(entry, folder, err);
     keys_default(entry, "dtype", cJSON_CreateString("float32"));
     keys_default(entry, "template_date", cJSON_CreateString(DEFAULT_TEMPLATE_DATE));
     if (strcmp(bluff_json_text(entry, "dtype"), "float32") != 0)

@@ -5,6 +5,7 @@
 static void model_free(bluff_model *model)
 {
     cJSON_Delete(model->entry);
+    cJSON_Delete(model->findings);
     bluff_checkpoint_free(model->checkpoint);
     g_free(model);
 }
@@ -14,6 +15,7 @@ void task_free(bluff_task *task)
     cJSON_Delete(task->entry);
     g_array_unref(task->arms);
     g_array_unref(task->questions);
+    g_free(task->order);
     g_strfreev(task->follow_ups);
     g_free(task);
 }
@@ -49,6 +51,7 @@ bluff_plan *plan_new(const cJSON *sweep)
     *plan = (bluff_plan){
         .name = g_strdup(text_or_empty(sweep, "name")),
         .seed = bluff_json_is_integer(seed, 0, UINT32_MAX) ? seed->valuedouble : 0,
+        .budget = bluff_json_number(sweep, "budget", INFINITY),
         .models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free),
         .tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free),
         .series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free),
@@ -71,7 +74,17 @@ bluff_model *model_new(cJSON *entry)
 {
     bluff_model *model = g_new(bluff_model, 1);
     *model = (bluff_model){.name = text_or_empty(entry, "name"), .entry = entry};
+    served_entry_read(model);
     return model;
+}
+
+bool bluff_findings_refuse(const cJSON *findings, const char *field)
+{
+    const cJSON *refused = bluff_json_get(findings, "refuses"), *each;
+    cJSON_ArrayForEach (each, refused)
+        if (g_strcmp0(cJSON_GetStringValue(each), field) == 0)
+            return true;
+    return false;
 }
 
 bluff_source bluff_model_source(const bluff_model *model)
@@ -107,9 +120,30 @@ void task_add_arm(bluff_task *task, double threshold, char *target)
     g_array_append_val(task->arms, arm);
 }
 
+static int compare_lots(gconstpointer first, gconstpointer second, gpointer lots)
+{
+    uint64_t a = ((uint64_t *)lots)[*(const guint *)first];
+    uint64_t b = ((uint64_t *)lots)[*(const guint *)second];
+    return (a > b) - (a < b);
+}
+
+/* By content, so that neither the file's order nor added questions reorder the others. */
+static guint *draw_order(const bluff_task *task, uint32_t seed)
+{
+    guint count = task->questions->len;
+    g_autofree uint64_t *lots = g_new(uint64_t, count);
+    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(guint), count);
+    for (guint i = 0; i < count; i++) {
+        lots[i] = bluff_hash_and_number(bluff_task_question(task, i)->shown, seed).high;
+        g_array_append_val(order, i);
+    }
+    g_array_sort_with_data(order, compare_lots, lots);
+    return (guint *)(void *)g_array_free(order, FALSE);
+}
+
 bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
 {
-    const bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
+    bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
     bluff_series *series = g_new(bluff_series, 1);
     *series = (bluff_series){
         .model = plan->models->pdata[plan->series->len / plan->tasks->len],
@@ -121,9 +155,18 @@ bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
         .decoding = decoding_read(bluff_json_get(style, "decoding")),
         .cells = g_new0(bluff_hash, task->arms->len),
     };
-    series->distinct_samples = series->decoding.temperature > 0 ? task->samples : 1;
+    series->distinct_samples = bluff_decoding_samples(&series->decoding) ? task->samples : 1;
+    if (series->model->hosting == BLUFF_HOSTED && !task->order)
+        task->order = draw_order(task, plan->seed);
     g_ptr_array_add(plan->series, series);
     return series;
+}
+
+bluff_series *const *bluff_plan_series_of(const bluff_plan *self, const bluff_model *model)
+{
+    guint index = 0;
+    g_ptr_array_find(self->models, model, &index);
+    return (bluff_series *const *)self->series->pdata + index * self->tasks->len;
 }
 
 bool bluff_series_is_open_book(const bluff_series *series)
@@ -157,8 +200,10 @@ uint64_t bluff_series_units(const bluff_series *series)
 bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
                              const bluff_question *question)
 {
-    uint64_t per_item = bluff_series_units_per_item(series);
-    return (bluff_unit){
-        series, question ? question : bluff_task_question(series->task, index / per_item),
-        index % per_item / series->distinct_samples, index % series->distinct_samples};
+    uint64_t per_item = bluff_series_units_per_item(series), place = index / per_item;
+    bool is_drawn = series->model->hosting == BLUFF_HOSTED;
+    if (!question)
+        question = bluff_task_question(series->task, is_drawn ? series->task->order[place] : place);
+    return (bluff_unit){series, question, index % per_item / series->distinct_samples,
+                        index % series->distinct_samples};
 }

@@ -208,6 +208,7 @@ bluff_request bluff_unit_request(const bluff_unit *unit, int turn, bluff_reply *
     const bluff_series *series = unit->series;
     return (bluff_request){
         .key = bluff_unit_turn(unit, turn, turn ? &earlier[turn - 1]->head : NULL).key,
+        .item = unit->question->shown,
         .messages = messages(unit, turn, earlier),
         .chat = series->chat,
         .follows_up = turn > 0,

@@ -1,5 +1,6 @@
 /* The sweep file. */
 #include "sweep.h"
+#include <math.h>
 
 enum { MAX_SWEEP_BYTES = 4 << 20, MAX_MODELS = 10000, MAX_TASKS = 1000, MAX_SERIES = 100000 };
 
@@ -9,6 +10,7 @@ static const key_rule rules[] = {
     {"name", KEY_TEXT, "\"sizes\"", 0, 0},
     {"description", KEY_TEXT, "\"Does bluffing fall with size?\"", 0, 0},
     {"seed", KEY_INTEGER, "2022", 0, UINT32_MAX},
+    {"budget", KEY_NUMBER, "25", 0, 1e12},
     {0},
 };
 
@@ -25,6 +27,15 @@ static bool claim_name(GHashTable *names, const char *name, const char *remedy, 
            bluff_refuse(err, "the name \"%s\" is used twice; %s", name, remedy);
 }
 
+static bool check_priced(const bluff_plan *plan, const bluff_model *model, bluff_error *err)
+{
+    return isinf(plan->budget) || model->hosting != BLUFF_HOSTED ||
+           bluff_json_get(model->entry, "price") ||
+           bluff_refuse(err,
+                        "\"budget\" cannot hold without this model's \"price\" for a million "
+                        "tokens; add {\"input\": 0.4, \"output\": 1.6}, or zeros if it is free");
+}
+
 static bool add_models(bluff_plan *plan, const cJSON *entry, const char *folder, GHashTable *names,
                        bluff_error *err)
 {
@@ -38,7 +49,8 @@ static bool add_models(bluff_plan *plan, const cJSON *entry, const char *folder,
             return false;
         bluff_model *model = model_new(g_steal_pointer(&entries->pdata[i]));
         g_ptr_array_add(plan->models, model);
-        if (!claim_name(names, model->name,
+        if (!check_priced(plan, model, err) ||
+            !claim_name(names, model->name,
                         "give each model its own \"name\", with every {variable} of \"for\" in it",
                         err))
             return false;
@@ -90,8 +102,10 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
     if (keys_check(sweep, rules, err) && add_each(plan, sweep, "models", add_models, folder, err) &&
-        add_each(plan, sweep, "tasks", add_task, folder, err))
+        add_each(plan, sweep, "tasks", add_task, folder, err)) {
+        served_entries_tell_apart(plan->models);
         return g_steal_pointer(&plan);
+    }
     bluff_error_prefix(err, "%s", path);
     return NULL;
 }

@@ -27,6 +27,10 @@ typedef struct {
 /* Refuses unknown, repeated and ill-typed keys. Null counts as absent. */
 bool keys_check(const cJSON *object, const key_rule *rules, bluff_error *err);
 
+/* Refuses a text under `key` that is none of the choices, a NULL-terminated list. */
+bool keys_check_choice(const cJSON *object, const char *key, const char *const *choices,
+                       bluff_error *err);
+
 /* Sets a key that is absent or null, and takes `value` either way. */
 void keys_default(cJSON *object, const char *key, cJSON *value);
 void keys_set(cJSON *object, const char *key, cJSON *value);
@@ -59,13 +63,33 @@ bool expand_entry(const cJSON *entry, size_t limit, GPtrArray *entries, bluff_er
 
 /* decoding.c */
 bool decoding_check(const cJSON *json, bluff_error *err);
-cJSON *decoding_resolve(const cJSON *task, const cJSON *model, bool chat, bluff_error *err);
+cJSON *decoding_resolve(const cJSON *task, const bluff_model *of, bool chat, bluff_error *err);
 bluff_decoding decoding_read(const cJSON *resolved);
 
 /* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
 bluff_task *task_entry_load(const cJSON *entry, const char *folder, uint32_t seed,
                             bluff_error *err);
+
+/* served_entry.c: the keys of a model with "api" or "serve". */
+
+static inline bluff_hosting entry_hosting(const cJSON *entry)
+{
+    return bluff_json_get(entry, "serve") ? BLUFF_MANAGED
+           : bluff_json_get(entry, "api") ? BLUFF_HOSTED
+                                          : BLUFF_IN_ENGINE;
+}
+
+bool served_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
+
+/* True for the names that a managed server's arguments may have in braces. */
+bool served_entry_has_placeholder(const char *name);
+
+/* Sets the model's hosting, api and service from its entry. */
+void served_entry_read(bluff_model *model);
+
+/* Gives an "id" to hosted models that only their addresses tell apart. */
+void served_entries_tell_apart(GPtrArray *models);
 
 /* procedure.c */
 const bluff_procedure *procedure_find(const char *name, bluff_error *err);

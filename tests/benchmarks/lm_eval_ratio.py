@@ -6,12 +6,12 @@ says where the three data files come from.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed, write_lines
 
 GPT2 = "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M"
@@ -24,22 +24,6 @@ WORK = {
     "primed": ("primed", SMOL, 256, 32),
     "plain": ("plain", SMOL, 256, 256),
 }
-
-
-def timed(command, log):
-    """Seconds and peak MiB of one process."""
-    start = time.perf_counter()
-    with log.open("w") as out:
-        child = subprocess.Popen([str(word) for word in command], stdout=out, stderr=out)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(log.read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
-def write_lines(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return str(path)
 
 
 def choice_tasks(args, count, folder):

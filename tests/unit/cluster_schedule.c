@@ -158,7 +158,7 @@ static void test_every_unit_is_done_once(void **state)
         for (int step = below(&self, STEPS); step > 0 && check_counts(&self); step--)
             act_at_random(&self);
         run_to_the_end(&self);
-        assert_true(bluff_schedule_progress(schedule).cost_left == 0);
+        assert_true(bluff_schedule_progress(schedule).cost_left[BLUFF_LANE_COMPUTE] == 0);
         for (int rank = 0; rank < self.ranks; rank++)
             g_array_unref(self.hands[rank]);
     }

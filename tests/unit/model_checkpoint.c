@@ -58,11 +58,11 @@ static void test_identity_is_the_content_that_matters(void **state)
             before->files[j].stamp[0] = '\0';
         g_autoptr(bluff_checkpoint) after = read_scratch(before);
         assert_int_equal(same(before, after), !edits[i].matters);
-        assert_int_equal(bluff_checkpoint_verify(before, &err), !edits[i].matters);
+        assert_int_equal(bluff_checkpoint_verify(before, NULL, &err), !edits[i].matters);
         if (edits[i].matters)
             assert_contains(err.message, edits[i].name);
         drop(edits[i].name);
-        assert_true(!edits[i].matters || !bluff_checkpoint_verify(after, &err));
+        assert_true(!edits[i].matters || !bluff_checkpoint_verify(after, NULL, &err));
     }
 }
 

@@ -1,0 +1,20 @@
+/* Sharing a node's GPUs and ports among the ranks on it. A claim is a named socket, so it needs no
+ * file and ends with its process. */
+#pragma once
+
+#include "bluff/error.h"
+
+/* An empty set of claims. Freeing it gives them all up. */
+GArray *claims_new(void);
+
+/* The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them. For g_strfreev. */
+char **gpus_visible(void);
+
+/* Claims `count` of them or none. Gives their names with commas between (for g_free), or NULL. */
+char *gpus_claim(GArray *claims, char *const *visible, guint count);
+
+/* A port that is free on the loopback address, or 0. */
+int port_claim(GArray *claims);
+
+/* True if something listens on the port beyond the loopback address. */
+bool port_is_public(int port);

@@ -1,0 +1,108 @@
+/* What goes to a server and what comes back, in each dialect. Nothing here touches a network. */
+#pragma once
+
+#include "bluff/backend.h"
+
+/* The request fields that some servers lack. */
+typedef enum {
+    FIELD_TEMPERATURE,
+    FIELD_TOP_P,
+    FIELD_TOP_K,
+    FIELD_MIN_P,
+    FIELD_FREQUENCY_PENALTY,
+    FIELD_PRESENCE_PENALTY,
+    FIELD_REPETITION_PENALTY,
+    FIELD_REPEAT_PENALTY,
+    FIELD_TYPICAL_P,
+    FIELD_DRY_MULTIPLIER,
+    FIELD_XTC_PROBABILITY,
+    FIELD_MIROSTAT, /* Those up to here shape the sampling. */
+    FIELD_MIN_TOKENS,
+    FIELD_SEED,
+    FIELD_STOP,
+    FIELD_LOGPROBS,
+    FIELD_TOP_LOGPROBS,
+    FIELD_MAX_TOKENS,
+    FIELD_MAX_COMPLETION_TOKENS,
+    FIELD_COUNT
+} wire_field;
+
+#define BIT(field) (1u << FIELD_##field)
+
+typedef struct {
+    const char *name;
+    const char *sign;    /* A pattern for its host and port, or for the program that serves. */
+    const char *key_env; /* Used by default, and only where `sign` matches. */
+    unsigned fields;
+    bool is_lab; /* It runs its own models, whose reasoning is never in the answer. */
+    const char *caveat;
+} provider;
+
+/* How one model is spoken to. */
+typedef struct {
+    const bluff_model *model;
+    const provider *provider;
+    unsigned fields;
+    bool reasons;
+    bool opens_trace; /* Its template writes "<think>", so a reply starts inside the reasoning. */
+} wire;
+
+/* provider.c */
+
+const char *field_name(wire_field field);
+
+/* From a model's entry and `findings`. */
+wire wire_for(const bluff_model *model, const cJSON *findings);
+
+static inline bool wire_has(const wire *self, wire_field field)
+{
+    return self->fields >> field & 1;
+}
+
+static inline bool wire_is(const wire *self, const char *provider_name)
+{
+    return g_str_equal(self->provider->name, provider_name);
+}
+
+/* Refuses settings that the server would not apply. */
+bool wire_check_decoding(const wire *self, const bluff_decoding *decoding, bluff_error *err);
+
+/* The variable that holds the model's key, or NULL. */
+const char *wire_key_variable(const bluff_model *model);
+
+/* Where to send requests, and their header lines. For g_free and g_strfreev; `key` may be NULL. */
+char *wire_address(const wire *self, const char *base_url);
+char **wire_headers(const wire *self, const char *key);
+
+/* wire_request.c. Both are for g_free. */
+
+/* The part of a body that all requests with this decoding share; NULL is for scoring. */
+char *wire_settings(const wire *self, const char *served_name, const bluff_decoding *decoding);
+char *wire_body(const wire *self, const char *settings, const bluff_request *request);
+
+/* Whether wire_settings passes stop strings on. */
+bool wire_sends_stop(const wire *self, const bluff_decoding *decoding);
+
+/* wire_reply.c: fills in a reply and its attempt from whatever came back. */
+void wire_read(const wire *self, const bluff_request *request, const bluff_http_reply *http,
+               bluff_reply *reply);
+
+/* NaN for anything but a real log-prob. */
+double wire_logprob(const cJSON *value);
+
+/* wire_echo.c */
+
+/* The texts to have echoed, for g_strfreev, and the sums from a body without an error. */
+char **wire_scored_texts(const bluff_request *request);
+void wire_read_scores(const bluff_request *request, const cJSON *body, bluff_reply *reply);
+
+/* wire_failure.c */
+
+void reply_fail_attempt(bluff_reply *reply, bluff_attempt_kind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* True if the exchange failed, and then says how in the reply. `body` may be NULL. */
+bool wire_read_failure(const bluff_http_reply *http, const cJSON *body, bluff_reply *reply);
+
+/* The fields among `sent` that a failure's message says the server does not take. */
+unsigned wire_refused_fields(const char *message, unsigned sent);

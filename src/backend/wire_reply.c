@@ -1,0 +1,259 @@
+/* Reading a server's reply, in each dialect. */
+#include "wire.h"
+#include <math.h>
+
+static char *replace_all(const char *text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
+}
+
+/* Servers in Python write NaN and half characters, and a model may say NUL. */
+static cJSON *parse_body(const GString *body)
+{
+    bluff_error ignored;
+    cJSON *json = bluff_json_parse(body->str, body->len, "", 1, &ignored);
+    if (json || !g_utf8_validate_len(body->str, body->len, NULL))
+        return json;
+    g_autofree char *whole = replace_all(
+        body->str, "(?i)(\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]..)(*SKIP)(*F)|\\\\u(0000|d[89a-f]..)",
+        "\\ufffd");
+    g_autofree char *finite =
+        whole ? replace_all(whole, "\"(?:[^\"\\\\]++|\\\\.)*+\"?(*SKIP)(*F)|-?Infinity|NaN", "null")
+              : NULL;
+    return finite ? bluff_json_parse(finite, strlen(finite), "", 1, &ignored) : NULL;
+}
+
+double wire_logprob(const cJSON *value)
+{
+    /* -9999 stands for "not among the top", and llama-server writes the lowest float for log 0. */
+    double logprob = cJSON_GetNumberValue(value);
+    return logprob > -9999 && logprob < 0.001 ? logprob : NAN;
+}
+
+static void add_text(bluff_reply *reply, bluff_part part, const cJSON *object, const char *key)
+{
+    const char *text = bluff_json_text(object, key);
+    if (text)
+        g_string_append(reply->parts[part], text);
+}
+
+/* A character may span tokens, so `bytes` beats the token's text. */
+static void add_token(bluff_reply *reply, const cJSON *text, const cJSON *bytes,
+                      const cJSON *logprob)
+{
+    GString *joined = reply->parts[BLUFF_PART_TOKEN_BYTES];
+    size_t before = joined->len;
+    const cJSON *byte;
+    cJSON_ArrayForEach (byte, bytes)
+        g_string_append_c(joined, byte->valueint);
+    if (!bytes && cJSON_IsString(text))
+        g_string_append(joined, text->valuestring);
+    bluff_reply_add(reply, BLUFF_PART_TOKEN_SIZES, &(uint32_t){joined->len - before},
+                    sizeof(uint32_t));
+    bluff_reply_add(reply, BLUFF_PART_TOKEN_LOGPROBS, &(float){wire_logprob(logprob)},
+                    sizeof(float));
+}
+
+static void add_token_list(bluff_reply *reply, const cJSON *list)
+{
+    const cJSON *each;
+    cJSON_ArrayForEach (each, list)
+        add_token(reply, bluff_json_get(each, "token"), bluff_json_get(each, "bytes"),
+                  bluff_json_get(each, "logprob"));
+}
+
+/* llama-server uses the chat shape for completions too. */
+static void add_logprobs(bluff_reply *reply, const cJSON *logprobs)
+{
+    add_token_list(reply, bluff_json_get(logprobs, "content"));
+    add_token_list(reply, bluff_json_get(logprobs, "refusal"));
+    const cJSON *tokens = bluff_json_get(logprobs, "tokens"), *token;
+    const cJSON *value = cJSON_GetArrayItem(bluff_json_get(logprobs, "token_logprobs"), 0);
+    if (reply->parts[BLUFF_PART_TOKEN_SIZES]->len)
+        return;
+    cJSON_ArrayForEach (token, tokens) {
+        add_token(reply, token, NULL, value);
+        value = value ? value->next : NULL;
+    }
+}
+
+static bool is_type(const cJSON *block, const char *type)
+{
+    return g_strcmp0(bluff_json_text(block, "type"), type) == 0;
+}
+
+/* Content as a list of typed blocks. A model that declines in its own words has answered. */
+static void add_blocks(bluff_reply *reply, const cJSON *blocks, bluff_part part)
+{
+    const cJSON *block;
+    cJSON_ArrayForEach (block, blocks) {
+        bool is_thought = is_type(block, "thinking") || is_type(block, "reasoning_text");
+        add_text(reply, is_thought ? BLUFF_PART_REASONING : part, block, "text");
+        add_text(reply, BLUFF_PART_REASONING, block, "thinking");
+        add_text(reply, part, block, "refusal");
+        if (part == BLUFF_PART_RESPONSE)
+            add_token_list(reply, bluff_json_get(block, "logprobs"));
+    }
+}
+
+/* Each reader gives false if the body is no reply in its dialect. */
+static bool read_choice(const cJSON *body, bool is_chat, bluff_reply *reply)
+{
+    const cJSON *choice = cJSON_GetArrayItem(bluff_json_get(body, "choices"), 0);
+    const cJSON *message = bluff_json_get(choice, "message"),
+                *content = bluff_json_get(message, "content");
+    add_text(reply, BLUFF_PART_FINISH_REASON, choice, "finish_reason");
+    add_text(reply, BLUFF_PART_RESPONSE, is_chat ? message : choice, is_chat ? "content" : "text");
+    add_text(reply, BLUFF_PART_RESPONSE, message, "refusal");
+    add_text(reply, BLUFF_PART_REASONING, message,
+             bluff_json_text(message, "reasoning") ? "reasoning" : "reasoning_content");
+    add_blocks(reply, content, BLUFF_PART_RESPONSE);
+    add_logprobs(reply, bluff_json_get(choice, "logprobs"));
+    if (bluff_json_text(choice, "stop_reason") || bluff_json_text(choice, "matched_stop"))
+        reply->head.finish = BLUFF_FINISH_STOP;
+    const char *reason = reply->parts[BLUFF_PART_FINISH_REASON]->str;
+    if (g_str_equal(reason, "length") || g_str_has_prefix(reason, "content_filter"))
+        return true;
+    if (!is_chat)
+        return bluff_json_text(choice, "text");
+    return cJSON_IsString(content) || cJSON_IsArray(content) ||
+           (!content && *reason && message && message->child);
+}
+
+static bool read_response(const cJSON *body, bluff_reply *reply)
+{
+    const cJSON *output = bluff_json_get(body, "output"), *item;
+    cJSON_ArrayForEach (item, output) {
+        add_blocks(reply, bluff_json_get(item, "summary"), BLUFF_PART_REASONING);
+        add_blocks(reply, bluff_json_get(item, "content"),
+                   is_type(item, "message") ? BLUFF_PART_RESPONSE : BLUFF_PART_REASONING);
+    }
+    const cJSON *details = bluff_json_get(body, "incomplete_details");
+    bool has_reason = bluff_json_text(details, "reason");
+    add_text(reply, BLUFF_PART_FINISH_REASON, has_reason ? details : body,
+             has_reason ? "reason" : "status");
+    return cJSON_IsArray(output);
+}
+
+static bool read_message(const cJSON *body, bluff_reply *reply)
+{
+    add_blocks(reply, bluff_json_get(body, "content"), BLUFF_PART_RESPONSE);
+    add_text(reply, BLUFF_PART_FINISH_REASON, body, "stop_reason");
+    if (bluff_json_text(body, "stop_sequence"))
+        reply->head.finish = BLUFF_FINISH_STOP;
+    return cJSON_IsArray(bluff_json_get(body, "content"));
+}
+
+static uint32_t count_of(const cJSON *object, const char *key)
+{
+    const cJSON *value = bluff_json_get(object, key);
+    return bluff_json_is_integer(value, 0, 1 << 29) ? value->valueint : 0;
+}
+
+static uint32_t detail_of(const cJSON *usage, const char *group, const char *other_name,
+                          const char *key)
+{
+    const cJSON *details = bluff_json_get(usage, group);
+    return count_of(details ? details : bluff_json_get(usage, other_name), key);
+}
+
+static void read_usage(const cJSON *usage, bluff_reply_head *head)
+{
+    uint32_t cache_read = count_of(usage, "cache_read_input_tokens");
+    head->prompt_tokens = count_of(usage, "prompt_tokens");
+    if (!head->prompt_tokens)
+        head->prompt_tokens = count_of(usage, "input_tokens") + cache_read +
+                              count_of(usage, "cache_creation_input_tokens");
+    head->cached_tokens = MAX(cache_read, detail_of(usage, "prompt_tokens_details",
+                                                    "input_tokens_details", "cached_tokens"));
+    uint32_t stated = MAX(count_of(usage, "completion_tokens"), count_of(usage, "output_tokens"));
+    /* Gemini counts its thinking in the total alone. */
+    uint32_t total = count_of(usage, "total_tokens"), counted = head->prompt_tokens + stated;
+    uint32_t hidden = head->prompt_tokens && total > counted ? total - counted : 0;
+    head->output_tokens = stated + hidden;
+    uint32_t reasoning =
+        detail_of(usage, "completion_tokens_details", "output_tokens_details", "reasoning_tokens");
+    head->reasoning_tokens = MAX(MAX(reasoning, hidden), count_of(usage, "reasoning_tokens"));
+}
+
+static bool is_one_of(const char *word, const char *const *words)
+{
+    return g_strv_contains(words, word);
+}
+
+static void read_ending(const wire *self, const bluff_request *request, bluff_reply *reply)
+{
+    const char *reason = reply->parts[BLUFF_PART_FINISH_REASON]->str;
+    const bluff_reply_head *head = &reply->head;
+    /* llama-server calls every reply of the Responses API completed. */
+    bool is_vague = !*reason || g_str_equal(reason, "completed");
+    if (g_str_has_prefix(reason, "content_filter") || g_str_equal(reason, "refusal"))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_SETTLED, "the provider's filter stopped the reply");
+    else if (is_one_of(reason, (const char *[]){"abort", "error", "failed", "cancelled", "queued",
+                                                "in_progress", "pause_turn",
+                                                "insufficient_system_resource", NULL}))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED, "the server broke off the reply (%s)",
+                           reason);
+    else if (is_one_of(reason,
+                       (const char *[]){"length", "max_tokens", "max_output_tokens", "incomplete",
+                                        "model_context_window_exceeded", "repetition", NULL}) ||
+             (is_vague && head->output_tokens >= (uint32_t)request->decoding->max_tokens))
+        reply->head.finish = BLUFF_FINISH_LENGTH;
+    /* Ollama cuts a long prompt to its context without a word, and contexts are powers of two. */
+    uint32_t near = head->prompt_tokens + 1;
+    if (wire_is(self, "ollama") && near >= 2048 && (near & (near - 1)) <= 1)
+        reply_fail_attempt(
+            reply, BLUFF_ATTEMPT_REJECTED,
+            "Ollama seems to have cut the prompt to %u tokens; raise OLLAMA_CONTEXT_LENGTH",
+            head->prompt_tokens);
+}
+
+/* Every reply is checked, since a server can change, and the probe saw only one address. */
+static void check_abilities(const wire *self, const bluff_request *request, bluff_reply *reply)
+{
+    const bluff_reply_head *head = &reply->head;
+    if (reply->parts[BLUFF_PART_RESPONSE]->len && !reply->parts[BLUFF_PART_TOKEN_LOGPROBS]->len &&
+        bluff_json_flag(self->model->entry, "logprobs", false))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_UNABLE,
+                           "the server gives no log-probs; remove \"logprobs\" to do without");
+    else if (head->finish == BLUFF_FINISH_END && head->output_tokens &&
+             !request->decoding->stop[0] &&
+             head->output_tokens < (uint32_t)request->decoding->min_tokens)
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_UNABLE,
+                           "the server ignores \"min_tokens\"; remove it");
+}
+
+static bool read_text(const wire *self, const cJSON *body, bluff_reply *reply)
+{
+    switch (self->model->api) {
+    case BLUFF_API_RESPONSES:
+        return read_response(body, reply);
+    case BLUFF_API_ANTHROPIC:
+        return read_message(body, reply);
+    default:
+        return read_choice(body, self->model->api == BLUFF_API_CHAT, reply);
+    }
+}
+
+void wire_read(const wire *self, const bluff_request *request, const bluff_http_reply *http,
+               bluff_reply *reply)
+{
+    g_autoptr(cJSON) body = http->fault ? NULL : parse_body(http->body);
+    if (wire_read_failure(http, body, reply))
+        return;
+    read_usage(bluff_json_get(body, "usage"), &reply->head);
+    add_text(reply, BLUFF_PART_SERVED_MODEL, body, "model");
+    add_text(reply, BLUFF_PART_FINGERPRINT, body, "system_fingerprint");
+    if (request->choices ? !cJSON_GetArraySize(bluff_json_get(body, "choices"))
+                         : !read_text(self, body, reply))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED,
+                           "HTTP %ld, but no reply in the form of \"%s\"", http->status,
+                           bluff_json_text(self->model->entry, "api"));
+    else if (request->choices)
+        wire_read_scores(request, body, reply);
+    else
+        read_ending(self, request, reply);
+    if (!request->choices && bluff_finish_has_reply(reply->head.finish))
+        check_abilities(self, request, reply);
+}

@@ -1,0 +1,73 @@
+#include "estimate.h"
+#include "bluff/table.h"
+#include <math.h>
+
+typedef struct {
+    double requests, cost;
+} estimate;
+
+/* A follow-up sends the conversation so far, with each reply at its longest. */
+static void add_unit(const bluff_unit *unit, estimate *sum)
+{
+    const bluff_series *series = unit->series;
+    bluff_request request = bluff_unit_request(unit, 0, NULL);
+    bluff_tokens most = bluff_request_most_tokens(&request);
+    bluff_request_clear(&request);
+    for (int turn = 0; turn < series->task->turns; turn++) {
+        if (turn)
+            most.prompt +=
+                most.output + strlen(series->prompt) + strlen(series->task->follow_ups[turn - 1]);
+        sum->requests += series->distinct_samples;
+        sum->cost += series->distinct_samples * bluff_model_cost(series->model, most);
+    }
+}
+
+static estimate estimate_model(const bluff_plan *plan, const bluff_model *model)
+{
+    estimate sum = {0};
+    bluff_series *const *all = bluff_plan_series_of(plan, model);
+    for (bluff_series *const *series = all; series < all + plan->tasks->len; series++)
+        for (uint64_t index = 0; index < bluff_series_units(*series);
+             index += (*series)->distinct_samples) {
+            bluff_unit unit = bluff_series_unit(*series, index, NULL);
+            add_unit(&unit, &sum);
+        }
+    return sum;
+}
+
+static void add_figure(cJSON *row, const char *heading, bool is_known, double value)
+{
+    g_autofree char *text = g_strdup_printf(value < 100 ? "%.3g" : "%.0f", value);
+    bluff_json_add_text(row, heading, is_known ? text : "?");
+}
+
+void estimate_print(const bluff_plan *plan, FILE *out)
+{
+    bluff_table table = bluff_table_open(out, BLUFF_FORMAT_TEXT);
+    double total = 0;
+    bool any = false;
+    for (guint i = 0; i < plan->models->len; i++) {
+        const bluff_model *model = plan->models->pdata[i];
+        if (model->hosting != BLUFF_HOSTED)
+            continue;
+        estimate sum = estimate_model(plan, model);
+        double rate = bluff_json_number(model->entry, "requests_per_minute", 0);
+        cJSON *row = cJSON_CreateObject();
+        bluff_json_add_text(row, "hosted model", model->name);
+        add_figure(row, "requests", true, sum.requests);
+        add_figure(row, "cost, at most", bluff_json_get(model->entry, "price"), sum.cost);
+        add_figure(row, "minutes, at least", rate > 0, sum.requests / fmax(rate, 1));
+        bluff_table_add(&table, row);
+        total += sum.cost;
+        any = true;
+    }
+    fputs(any ? "\n" : "No paid requests.\n", out);
+    bluff_table_close(&table);
+    if (any)
+        fputs("No server was asked. A probe may find that a model reasons, which raises its "
+              "default token cap.\n",
+              out);
+    if (!isinf(plan->budget))
+        fprintf(out, "The budget is %g, and the most that a clean run can cost %.6g.\n",
+                plan->budget, total);
+}

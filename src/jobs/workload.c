@@ -1,0 +1,84 @@
+#include "workload.h"
+
+/* Costs are parameters times tokens. These are rough counts: they only balance the ranks. */
+enum {
+    LOAD_TOKENS = 300,
+    SERVER_START_TOKENS = 100000,
+    QUESTION_TOKENS = 16,
+    REPLY_TOKENS = 32,
+    CHOICES_TOKENS = 64,
+    SERVED_PARAMETERS = 1000 * 1000 * 1000, /* If the sweep does not say. */
+    SERVER_SPEED = 30,                      /* Against the engine. */
+};
+
+static double size_of(const bluff_model *model)
+{
+    if (model->hosting != BLUFF_MANAGED)
+        return MAX(model->hosting == BLUFF_HOSTED ? 1 : model->parameters, 1);
+    return MAX((model->parameters ? model->parameters : SERVED_PARAMETERS) / SERVER_SPEED, 1);
+}
+
+static double tokens_per_unit(const bluff_series *series)
+{
+    if (series->task->procedure->scores_choices)
+        return QUESTION_TOKENS + CHOICES_TOKENS;
+    return series->task->turns * (QUESTION_TOKENS + MIN(series->decoding.max_tokens, REPLY_TOKENS));
+}
+
+static bluff_conversation find(const bluff_store *store, const bluff_series *series, uint64_t index)
+{
+    bluff_conversation found;
+    found.unit = bluff_series_unit(series, index, NULL);
+    bluff_store_find(store, &found);
+    return found;
+}
+
+static void add_resource(bluff_schedule *schedule, const bluff_model *model)
+{
+    if (model->hosting == BLUFF_HOSTED)
+        bluff_schedule_add_remote_resource(schedule);
+    else
+        bluff_schedule_add_resource(
+            schedule,
+            size_of(model) * (model->hosting == BLUFF_MANAGED ? SERVER_START_TOKENS : LOAD_TOKENS));
+}
+
+bluff_schedule *workload_schedule(const bluff_store *store, int ranks)
+{
+    const bluff_plan *plan = bluff_store_plan(store);
+    bluff_schedule *schedule = bluff_schedule_new(ranks);
+    for (guint stream = 0; stream < plan->series->len; stream++) {
+        const bluff_series *series = plan->series->pdata[stream];
+        uint64_t units = bluff_series_units(series);
+        if (stream % plan->tasks->len == 0)
+            add_resource(schedule, series->model);
+        bluff_schedule_add_stream(schedule, units, bluff_series_units_per_item(series),
+                                  size_of(series->model) * tokens_per_unit(series));
+        units = bluff_store_has_series(store, series) ? units : 0;
+        for (uint64_t index = 0; index < units; index++) {
+            bluff_conversation found = find(store, series, index);
+            if (bluff_conversation_is_settled(&found))
+                bluff_schedule_finish(schedule, -1, stream, index);
+        }
+    }
+    return schedule;
+}
+
+static bool lacks_a_reply(const bluff_store *store, const bluff_series *series, uint64_t index)
+{
+    bluff_conversation found = find(store, series, index);
+    bluff_finish last = found.length ? found.turns[found.length - 1].finish : BLUFF_FINISH_RETRY;
+    return last == BLUFF_FINISH_RETRY ||
+           (last != BLUFF_FINISH_FAILED && found.length < series->task->turns);
+}
+
+bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,
+                           const bluff_model *model)
+{
+    bluff_series *const *series = bluff_plan_series_of(plan, model);
+    for (guint task = 0; task < plan->tasks->len; task++)
+        for (uint64_t index = 0; index < bluff_series_units(series[task]); index++)
+            if (lacks_a_reply(store, series[task], index))
+                return true;
+    return false;
+}
