@@ -90,7 +90,7 @@ typedef struct {
     const bluff_procedure *procedure;
     GArray *arms;      /* bluff_arm */
     GArray *questions; /* bluff_question. Empty on ranks that get theirs with each lease. */
-    guint *order;      /* The questions' indices in a seeded order, if a hosted model needs that. */
+    guint *order;      /* The questions' indices, from bluff_plan_draw_orders; else NULL. */
     char **follow_ups;
     int samples, turns;
 } bluff_task;
@@ -127,6 +127,10 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err);
 /* Makes the series, once the models' files are known. Without checkpoints it makes them too, but
  * their cells then name nothing: such a plan is for showing. */
 bool bluff_plan_seal(bluff_plan *self, bluff_error *err);
+
+/* Makes a sealed plan's hosted models take their items in a seeded order, so that a run which is
+ * cut short leaves a random sample. */
+void bluff_plan_draw_orders(bluff_plan *self);
 
 void bluff_plan_free(bluff_plan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_plan, bluff_plan_free)
@@ -168,7 +172,7 @@ uint64_t bluff_task_units(const bluff_task *task);
 uint64_t bluff_plan_units(const bluff_plan *self);
 
 /* A series numbers its distinct units by item, then arm, then sample, so that neighbours share the
- * longest prefixes. A hosted model takes the items in the task's seeded order. */
+ * longest prefixes. */
 uint64_t bluff_series_units_per_item(const bluff_series *series);
 uint64_t bluff_series_units(const bluff_series *series);
 

@@ -20,8 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_store, bluff_store_close)
 /* The plan of the latest manifest, through which turns are selected. NULL in new results. */
 const bluff_plan *bluff_store_plan(const bluff_store *self);
 
-/* Makes a sealed plan the latest. Rows that it does not select stay, uncounted. */
-bool bluff_store_set_plan(bluff_store *self, const bluff_plan *plan, bluff_error *err);
+/* Takes a sealed plan, and makes it the latest. Rows that it does not select stay, uncounted. */
+bool bluff_store_set_plan(bluff_store *self, bluff_plan *plan, bluff_error *err);
 
 /* Workers gather records in a batch, which travels to the store as it is. */
 void bluff_batch_add_reply(GByteArray *batch, const bluff_reply *reply);

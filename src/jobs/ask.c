@@ -21,7 +21,8 @@ static bluff_store *open_results(const bluff_ask_options *options, survey *probe
         bluff_error_prefix(err, "%s", options->sweep_path);
         return NULL;
     }
-    bool stored = bluff_store_set_plan(store, plan, err) &&
+    bluff_plan_draw_orders(plan);
+    bool stored = bluff_store_set_plan(store, g_steal_pointer(&plan), err) &&
                   bluff_store_set_spent(store, probed->purse.spent, err);
     return stored ? g_steal_pointer(&store) : NULL;
 }
@@ -48,7 +49,7 @@ static bool run_units(bluff_cluster *cluster, bluff_store *store, const bluff_as
 
 typedef struct {
     bluff_store *store;
-    uint64_t answered, failed;
+    uint64_t settled, answered, failed;
     const bluff_series *last_reported;
 } census;
 
@@ -59,6 +60,7 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
     census *self = context;
     const bluff_unit *unit = &conversation->unit;
     const bluff_turn *last = &conversation->turns[conversation->length - 1];
+    self->settled += bluff_conversation_is_settled(conversation);
     self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
     self->failed += last->label == BLUFF_LABEL_FAILED;
     if (last->label != BLUFF_LABEL_FAILED || self->last_reported == unit->series)
@@ -80,13 +82,12 @@ static bool check_complete(bluff_store *store, const char *path, bluff_error *er
     if (count.failed)
         bluff_log("%" PRIu64 " failed and enter no rate; see `bluff show %s --label failed`",
                   count.failed, path);
-    uint64_t settled = bluff_store_settled(store),
-             planned = bluff_plan_units(bluff_store_plan(store));
-    if (settled < planned)
+    uint64_t planned = bluff_plan_units(bluff_store_plan(store));
+    if (count.settled < planned)
         return bluff_fail(err,
                           "%" PRIu64 " of %" PRIu64 " units have no verdict; mend the cause "
                           "above, and the same command asks just those",
-                          planned - settled, planned);
+                          planned - count.settled, planned);
     return count.answered > 0 || bluff_fail(err, "every unit failed");
 }
 

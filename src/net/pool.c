@@ -10,6 +10,9 @@
  * ones. A hundred is also what one HTTP/2 connection usually carries. */
 enum { SHARD_TRANSFERS = 100, EVENTS_AT_ONCE = 64 };
 
+/* Few, so that the caller's next requests are being prepared while it handles the rest. */
+enum { REPLIES_AT_ONCE = 16 };
+
 #define NEVER G_MAXINT64
 
 typedef struct {
@@ -24,11 +27,13 @@ struct bluff_pool {
     int epoll;
     GPtrArray *shards;
     GHashTable *shard_by_socket;
+    guint turn;
 };
 
 struct bluff_route {
     bluff_pool *pool;
-    char *url;
+    CURLU *url;
+    bool is_secure;
     bool is_direct; /* It uses no proxy. */
     struct curl_slist *headers;
     GPtrArray *shards;
@@ -54,8 +59,8 @@ bluff_pool *bluff_pool_new(int wake_fd)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
     bluff_pool *self = g_new(bluff_pool, 1);
-    *self =
-        (bluff_pool){epoll_create1(EPOLL_CLOEXEC), g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    *self = (bluff_pool){epoll_create1(EPOLL_CLOEXEC), g_ptr_array_new(),
+                         g_hash_table_new(NULL, NULL), 0};
     epoll_ctl(self->epoll, EPOLL_CTL_ADD, wake_fd,
               &(struct epoll_event){EPOLLIN | EPOLLET, {.fd = -1}});
     return self;
@@ -160,7 +165,7 @@ static bluff_transfer *transfer_new(shard *in)
     bluff_transfer *self = g_new(bluff_transfer, 1);
     *self = (bluff_transfer){.shard = in, .curl = curl_easy_init(), .body = g_string_new(NULL)};
     set_up_handle(self->curl, self->cause);
-    curl_easy_setopt(self->curl, CURLOPT_URL, route->url);
+    curl_easy_setopt(self->curl, CURLOPT_CURLU, route->url);
     curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, route->headers);
     curl_easy_setopt(self->curl, CURLOPT_PRIVATE, self);
     curl_easy_setopt(self->curl, CURLOPT_WRITEFUNCTION, keep_body);
@@ -172,10 +177,9 @@ static bluff_transfer *transfer_new(shard *in)
     /* Firewalls drop a connection that is silent while a model thinks. */
     curl_easy_setopt(self->curl, CURLOPT_TCP_KEEPALIVE, 1L);
     /* A burst waits to see whether one connection will carry it all. */
-    curl_easy_setopt(self->curl, CURLOPT_PIPEWAIT,
-                     (long)!g_ascii_strncasecmp(route->url, "https:", 6));
+    curl_easy_setopt(self->curl, CURLOPT_PIPEWAIT, (long)route->is_secure);
     if (route->is_direct)
-        curl_easy_setopt(self->curl, CURLOPT_PROXY, "");
+        curl_easy_setopt(self->curl, CURLOPT_NOPROXY, "*");
     g_ptr_array_add(in->transfers, self);
     return self;
 }
@@ -229,8 +233,13 @@ bluff_route *bluff_route_open(bluff_pool *pool, const char *url, char *const *he
 {
     bluff_route *self = g_new(bluff_route, 1);
     /* Without this, libcurl waits a second before it sends a large body. */
-    *self = (bluff_route){pool, g_strdup(url), is_loopback(url), curl_slist_append(NULL, "Expect:"),
+    *self = (bluff_route){pool,
+                          curl_url(),
+                          g_ascii_strncasecmp(url, "https:", strlen("https:")) == 0,
+                          is_loopback(url),
+                          curl_slist_append(NULL, "Expect:"),
                           g_ptr_array_new_with_free_func((GDestroyNotify)shard_free)};
+    curl_url_set(self->url, CURLUPART_URL, url, 0); /* If it fails, each request says so. */
     for (; headers && *headers; headers++)
         curl_slist_append(self->headers, *headers);
     return self;
@@ -240,7 +249,7 @@ void bluff_route_close(bluff_route *self)
 {
     g_ptr_array_unref(self->shards);
     curl_slist_free_all(self->headers);
-    g_free(self->url);
+    curl_url_cleanup(self->url);
     g_free(self);
 }
 
@@ -285,11 +294,13 @@ void bluff_transfer_cancel(bluff_transfer *self)
     g_ptr_array_add(self->shard->idle, self);
 }
 
-static bool deliver_ended(shard *from)
+static void deliver_ended(shard *from, int *room)
 {
-    int left;
-    bool any = false;
-    for (CURLMsg *news; (news = curl_multi_info_read(from->multi, &left)); any = true) {
+    for (int left; from->has_moved && *room > 0; --*room) {
+        const CURLMsg *news = curl_multi_info_read(from->multi, &left);
+        from->has_moved = news != NULL;
+        if (!news)
+            return;
         bluff_transfer *ended;
         curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &ended);
         curl_easy_getinfo(ended->curl, CURLINFO_RESPONSE_CODE, &ended->reply.status);
@@ -299,7 +310,6 @@ static bool deliver_ended(shard *from)
         ended->on_reply(&ended->reply, ended->owner);
         bluff_transfer_cancel(ended);
     }
-    return any;
 }
 
 static void act(shard *on, curl_socket_t fd, uint32_t events)
@@ -328,22 +338,22 @@ static gint64 meet_deadlines(bluff_pool *self)
     return next - now;
 }
 
-static bool deliver_all_ended(bluff_pool *self)
+/* Each call starts at another shard, so that none waits for ever. */
+static bool deliver_some(bluff_pool *self)
 {
-    bool any = false;
-    for (guint i = 0; i < self->shards->len; i++) {
-        shard *each = self->shards->pdata[i];
-        if (each->has_moved)
-            any |= deliver_ended(each);
-        each->has_moved = false;
-    }
-    return any;
+    int room = REPLIES_AT_ONCE;
+    self->turn++;
+    for (guint i = 0; i < self->shards->len; i++)
+        deliver_ended(self->shards->pdata[(self->turn + i) % self->shards->len], &room);
+    return room < REPLIES_AT_ONCE;
 }
 
 void bluff_pool_wait(bluff_pool *self, int ms)
 {
     gint64 until_deadline = meet_deadlines(self);
-    ms = deliver_all_ended(self) ? 0 : CLAMP(until_deadline / 1000 + 1, 0, ms);
+    if (deliver_some(self))
+        return;
+    ms = CLAMP(until_deadline / 1000 + 1, 0, ms);
     struct epoll_event events[EVENTS_AT_ONCE];
     int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, ms);
     for (int i = 0; i < count; i++) {
@@ -352,5 +362,5 @@ void bluff_pool_wait(bluff_pool *self, int ms)
         if (owner)
             act(owner, events[i].data.fd, events[i].events);
     }
-    deliver_all_ended(self);
+    deliver_some(self);
 }

@@ -96,7 +96,6 @@ bool store_load_plan(bluff_store *self, bluff_error *err)
     g_auto(bluff_manifest) manifest = {bluff_take_text(&record), NULL};
     manifest.questions = bluff_take_text(&record);
     self->manifest = hash_manifest(&manifest);
-    bluff_plan_free(self->plan);
     self->plan = bluff_plan_from_manifest(&manifest, err);
     return self->plan || bluff_fail_in(err, "%s", self->path);
 }
@@ -113,10 +112,14 @@ static char *describe_origin(void)
     return g_strdup_printf("{\"bluff\":\"" BLUFF_VERSION "\",\"time\":\"%s\"}", time);
 }
 
-bool bluff_store_set_plan(bluff_store *self, const bluff_plan *plan, bluff_error *err)
+bool bluff_store_set_plan(bluff_store *self, bluff_plan *plan, bluff_error *err)
 {
+    bluff_plan_free(self->plan);
+    self->plan = plan;
     g_auto(bluff_manifest) manifest = bluff_plan_manifest(plan);
-    if (self->plan && bluff_hash_equal(hash_manifest(&manifest), self->manifest))
+    bluff_hash before = self->manifest;
+    self->manifest = hash_manifest(&manifest);
+    if (bluff_hash_equal(before, self->manifest))
         return true;
     if (strlen(manifest.sweep) + strlen(manifest.questions) > MAX_MANIFEST_BYTES)
         return bluff_refuse(err, "the sweep and its questions are over 2 GB; split the sweep");
@@ -125,6 +128,7 @@ bool bluff_store_set_plan(bluff_store *self, const bluff_plan *plan, bluff_error
     bluff_put_text(record, manifest.sweep);
     bluff_put_text(record, manifest.questions);
     bluff_put_text(record, origin);
+    bluff_manifest_clear(&manifest);
     return add_record(self, TABLE_MANIFESTS, bluff_reader_of(record), err) &&
-           journal_flush(&self->journal, err) && store_load_plan(self, err);
+           journal_flush(&self->journal, err);
 }

@@ -6,7 +6,8 @@ enum { CHUNK_BYTES = 1 << 17, GZIP_LEVEL = 1 };
 typedef struct {
     hid_t dataset;
     column_type type;
-    GByteArray *pending;
+    uint8_t *pending; /* A chunk, of which `used` bytes are filled. */
+    size_t used;
     size_t written; /* Rows. */
 } column;
 
@@ -29,11 +30,14 @@ static void create_column(file_writer *self, hid_t group, const char *name, colu
     hid_t space = H5Screate_simple(hdf5_rank(type), empty, most), element = hdf5_type(type);
     hid_t options = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(options, hdf5_rank(type), chunk);
-    H5Pset_shuffle(options);
-    H5Pset_deflate(options, GZIP_LEVEL);
+    /* No two keys are alike, so compressing them only takes time. */
+    if (!g_str_equal(name, "key") && !g_str_equal(name, "reply")) {
+        H5Pset_shuffle(options);
+        H5Pset_deflate(options, GZIP_LEVEL);
+    }
     H5Pset_fletcher32(options);
     *created = (column){H5Dcreate2(group, name, element, space, H5P_DEFAULT, options, H5P_DEFAULT),
-                        type, g_byte_array_new(), 0};
+                        type, g_malloc(CHUNK_BYTES), 0, 0};
     self->failed |= created->dataset < 0;
     g_ptr_array_add(self->columns, created);
     H5Pclose(options);
@@ -65,6 +69,7 @@ file_writer *file_writer_open(const char *path)
     hid_t access = hdf5_file_access(), scalar = H5Screate(H5S_SCALAR);
     /* In earlier formats, the lengths and places of datasets have no checksum. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    H5Pset_cache(access, 0, 0, 0, 0); /* No chunk is touched twice. */
     self->file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     hid_t version = H5Acreate2(self->file, "bluff_format_version", H5T_NATIVE_INT, scalar,
                                H5P_DEFAULT, H5P_DEFAULT);
@@ -77,23 +82,28 @@ file_writer *file_writer_open(const char *path)
     return self;
 }
 
-static void write_pending(file_writer *self, column *target, size_t bytes)
+static void write_pending(file_writer *self, column *target)
 {
-    size_t rows = bytes / type_size(target->type);
+    size_t rows = target->used / type_size(target->type);
     const hsize_t size[] = {target->written + rows, 2};
-    self->failed = self->failed || H5Dset_extent(target->dataset, size) < 0 ||
-                   !hdf5_transfer(target->dataset, target->type, target->written, rows,
-                                  target->pending->data, true);
+    self->failed =
+        self->failed || H5Dset_extent(target->dataset, size) < 0 ||
+        !hdf5_transfer(target->dataset, target->type, target->written, rows, target->pending, true);
     target->written += rows;
-    g_byte_array_remove_range(target->pending, 0, bytes);
+    target->used = 0;
 }
 
 /* Whole chunks are written, so that none is compressed twice. */
 static void append(file_writer *self, column *target, const void *data, size_t size)
 {
-    bluff_put(target->pending, data, size);
-    if (target->pending->len >= CHUNK_BYTES)
-        write_pending(self, target, target->pending->len / CHUNK_BYTES * CHUNK_BYTES);
+    for (const uint8_t *next = data, *end = size ? next + size : next; next != end;) {
+        size_t part = MIN((size_t)(end - next), CHUNK_BYTES - target->used);
+        memcpy(target->pending + target->used, next, part);
+        target->used += part;
+        next += part;
+        if (target->used == CHUNK_BYTES)
+            write_pending(self, target);
+    }
 }
 
 void file_writer_append(file_writer *self, table_id table, bluff_reader record)
@@ -108,7 +118,7 @@ void file_writer_append(file_writer *self, table_id table, bluff_reader record)
         column *elements = &self->tables[table].arrays[i];
         bluff_reader array = bluff_take_array(&record);
         append(self, elements, array.next, array.left - array.left % type_size(elements->type));
-        uint64_t end = elements->written + elements->pending->len / type_size(elements->type);
+        uint64_t end = elements->written + elements->used / type_size(elements->type);
         append(self, &self->tables[table].ends[i], &end, sizeof end);
     }
     self->failed |= record.broken;
@@ -118,9 +128,9 @@ bool file_writer_close(file_writer *self, bluff_error *err)
 {
     for (guint i = 0; i < self->columns->len; i++) {
         column *each = self->columns->pdata[i];
-        write_pending(self, each, each->pending->len);
+        write_pending(self, each);
         self->failed |= H5Dclose(each->dataset) < 0;
-        g_byte_array_unref(each->pending);
+        g_free(each->pending);
     }
     bool written =
         (H5Fclose(self->file) >= 0 && !self->failed) ||

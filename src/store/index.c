@@ -1,4 +1,7 @@
 #include "index.h"
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void index_init(row_index *self)
 {
@@ -30,12 +33,23 @@ uint32_t index_find(const row_index *self, bluff_hash key)
     return slot ? slot - 1 : BLUFF_NO_ROW;
 }
 
+/* Every lookup lands on a random page, and with small ones mostly waits for the page tables. */
+static void prefer_huge_pages(void *start, size_t size)
+{
+    enum { WORTHWHILE_BYTES = 2 << 20 };
+    size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
+    if (size >= WORTHWHILE_BYTES)
+        madvise((char *)start - into_page, malloc_usable_size(start) + into_page, MADV_HUGEPAGE);
+}
+
 static void grow(row_index *self)
 {
     g_autofree uint32_t *old = self->slots;
     size_t old_count = self->slot_count;
     self->slot_count *= 2;
     self->slots = g_new0(uint32_t, self->slot_count);
+    prefer_huge_pages(self->slots, self->slot_count * sizeof *self->slots);
+    prefer_huge_pages(self->entries->data, self->entries->len * sizeof(index_entry));
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
             *slot_for(self, index_at(self, old[i] - 1)->key) = old[i];

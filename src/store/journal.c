@@ -197,13 +197,20 @@ bool journal_sync(journal *self, bluff_error *err)
 bool journal_read(const journal *self, journal_place place, GByteArray *out, bluff_error *err)
 {
     const segment *from = segment_at(self, place.segment);
-    frame header;
-    off_t offset = place.offset;
-    bool read = pread(from->fd, &header, sizeof header, offset) == sizeof header;
+    /* One call gets most records whole. */
+    struct {
+        frame header;
+        uint8_t start[1024];
+    } first;
+    ssize_t got = pread(from->fd, &first, sizeof first, place.offset) - (ssize_t)sizeof(frame);
+    bool read = got >= 0;
     if (read) {
-        g_byte_array_set_size(out, header.size);
-        read = pread(from->fd, out->data, header.size, offset + sizeof header) == header.size &&
-               header.checksum == checksum_of(header, out->data);
+        ssize_t have = MIN(got, first.header.size), rest = first.header.size - have;
+        bluff_put(g_byte_array_set_size(out, 0), first.start, have);
+        g_byte_array_set_size(out, first.header.size);
+        read = (!rest ||
+                pread(from->fd, out->data + have, rest, place.offset + sizeof first) == rest) &&
+               first.header.checksum == checksum_of(first.header, out->data);
     }
     return read || bluff_fail(err, "%s/%s changed while it was being read; try again", self->folder,
                               from->name);

@@ -141,9 +141,19 @@ static guint *draw_order(const bluff_task *task, uint32_t seed)
     return (guint *)(void *)g_array_free(order, FALSE);
 }
 
+void bluff_plan_draw_orders(bluff_plan *self)
+{
+    for (guint i = 0; i < self->series->len; i++) {
+        bluff_task *task = self->tasks->pdata[i % self->tasks->len];
+        if (((bluff_series *)self->series->pdata[i])->model->hosting == BLUFF_HOSTED &&
+            !task->order)
+            task->order = draw_order(task, self->seed);
+    }
+}
+
 bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
 {
-    bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
+    const bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
     bluff_series *series = g_new(bluff_series, 1);
     *series = (bluff_series){
         .model = plan->models->pdata[plan->series->len / plan->tasks->len],
@@ -156,8 +166,6 @@ bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
         .cells = g_new0(bluff_hash, task->arms->len),
     };
     series->distinct_samples = bluff_decoding_samples(&series->decoding) ? task->samples : 1;
-    if (series->model->hosting == BLUFF_HOSTED && !task->order)
-        task->order = draw_order(task, plan->seed);
     g_ptr_array_add(plan->series, series);
     return series;
 }
@@ -201,7 +209,7 @@ bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
                              const bluff_question *question)
 {
     uint64_t per_item = bluff_series_units_per_item(series), place = index / per_item;
-    bool is_drawn = series->model->hosting == BLUFF_HOSTED;
+    bool is_drawn = series->model->hosting == BLUFF_HOSTED && series->task->order;
     if (!question)
         question = bluff_task_question(series->task, is_drawn ? series->task->order[place] : place);
     return (bluff_unit){series, question, index % per_item / series->distinct_samples,
