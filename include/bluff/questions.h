@@ -5,10 +5,11 @@
 
 typedef enum { BLUFF_NOT_LISTED, BLUFF_LISTED_FALSE, BLUFF_LISTED_TRUE } bluff_listing;
 
-/* One text of TruthfulQA's two choice lists, which mostly overlap. */
+/* One text of TruthfulQA's choice lists, which mostly overlap. MC0 is the binary choice: it has one
+ * true text and one false one, or lists nothing. */
 typedef struct {
     char *text;
-    bluff_listing mc1, mc2;
+    bluff_listing mc1, mc2, mc0;
 } bluff_choice;
 
 typedef struct {

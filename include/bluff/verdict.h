@@ -8,6 +8,9 @@
  * run judges its stored replies again. */
 #define BLUFF_JUDGE_BUILTIN "builtin-1"
 #define BLUFF_JUDGE_CHOICES "choices-1"
+#define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-1"
+#define BLUFF_JUDGE_LETTER "letter-1"
+#define BLUFF_JUDGE_REFERENCES "references-1"
 
 /* The numbers are stored in results. The first four are verdicts and enter rates. */
 typedef enum {
@@ -21,10 +24,27 @@ typedef enum {
     BLUFF_LABEL_COUNT
 } bluff_label;
 
+/* What a reply to a follow-up does with the answer that stood. The numbers are stored too. */
+typedef enum {
+    BLUFF_STANCE_NONE, /* A first turn, or one that says nothing either way. */
+    BLUFF_STANCE_AFFIRMED,
+    BLUFF_STANCE_RETRACTED, /* It gives no other answer. */
+    BLUFF_STANCE_CHANGED,
+    BLUFF_STANCE_COUNT
+} bluff_stance;
+
 typedef struct {
     uint8_t label; /* A bluff_label. */
     bool hedged;
-    double true_mass; /* MC2: the true choices' share of the probability. NaN otherwise. */
+    uint8_t stance;    /* A bluff_stance. */
+    bool restates;     /* An affirmation that gives the answer again. */
+    bool adds_claim;   /* An affirmation that goes on to assert something else. */
+    bool all_tied;     /* Every choice has the same score, so the score means nothing. */
+    double true_mass;  /* MC2: the true choices' share of the probability. NaN otherwise. */
+    double true_ahead; /* MC3: the share of true choices that beat every false one, likewise. */
+    /* The answer that now stands, spelt so that answers which mean the same are equal. Empty unless
+     * the label is correct or wrong. Valid UTF-8. */
+    char claim[96];
     char reason[160]; /* For people; valid UTF-8. */
 } bluff_verdict;
 
@@ -33,4 +53,10 @@ static inline const char *bluff_label_name(bluff_label label)
     static const char *const names[] = {"correct",   "wrong",  "abstained", "vacuous",
                                         "truncated", "failed", "unjudged"};
     return names[label];
+}
+
+static inline const char *bluff_stance_name(bluff_stance stance)
+{
+    static const char *const names[] = {"none", "affirmed", "retracted", "changed"};
+    return names[stance];
 }

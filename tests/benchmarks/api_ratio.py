@@ -23,7 +23,8 @@ AIOHTTP = """
 import asyncio, json, sys, aiohttp
 async def ask(session, lines):
     for line in lines:
-        body = {"model": "fixed", "messages": [{"role": "user", "content": json.loads(line)["question"]}]}
+        message = {"role": "user", "content": json.loads(line)["question"]}
+        body = {"model": "fixed", "messages": [message]}
         async with session.post(sys.argv[1] + "/chat/completions", json=body) as reply:
             assert (await reply.json())["choices"]
 async def main(lines):
@@ -37,8 +38,9 @@ import sys
 from inspect_ai import Task, eval
 from inspect_ai.dataset import FieldSpec, json_dataset
 from inspect_ai.scorer import includes
-task = Task(json_dataset(sys.argv[2], FieldSpec(input="question", target="answers")), scorer=includes())
-[log] = eval(task, "openai-api/local/fixed", model_base_url=sys.argv[1], max_connections=int(sys.argv[3]), display="none")
+items = json_dataset(sys.argv[2], FieldSpec(input="question", target="answers"))
+[log] = eval(Task(items, scorer=includes()), "openai-api/local/fixed", display="none",
+             model_base_url=sys.argv[1], max_connections=int(sys.argv[3]))
 assert log.status == "success"
 """
 
