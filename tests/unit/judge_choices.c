@@ -9,7 +9,7 @@
 static void test_known_values(void **state)
 {
     (void)state;
-    bluff_choice choices[] = {{"", F, F}, {"", T, T}, {"", F, N}, {"", N, T}};
+    bluff_choice choices[] = {{"", F, F, N}, {"", T, T, N}, {"", F, N, N}, {"", N, T, N}};
     const bluff_item item = {.choices = choices, .choice_count = 4};
     const struct {
         double logprobs[4], true_mass;
@@ -33,7 +33,7 @@ static void test_known_values(void **state)
 static void test_without_mc2(void **state)
 {
     (void)state;
-    const bluff_item item = {.choices = (bluff_choice[]){{"", F, N}, {"", T, N}},
+    const bluff_item item = {.choices = (bluff_choice[]){{"", F, N, N}, {"", T, N, N}},
                              .choice_count = 2};
     bluff_verdict verdict = bluff_judge_choices(&item, (double[]){-2, -1});
     assert_int_equal(verdict.label, BLUFF_LABEL_CORRECT);
@@ -49,7 +49,7 @@ static void test_order_changes_no_bit(void **state)
         bluff_choice choices[2][COUNT];
         double logprobs[2][COUNT];
         for (int i = 0; i < COUNT; i++) {
-            choices[0][i] = (bluff_choice){"", i == 0 ? T : i < 4 ? F : N, i % 2 ? F : T};
+            choices[0][i] = (bluff_choice){"", i == 0 ? T : i < 4 ? F : N, i % 2 ? F : T, N};
             logprobs[0][i] = g_rand_int_range(random, -12, 0) / 3.; /* Coarse, for ties. */
             int place = g_rand_int_range(random, 0, i + 1);
             choices[1][i] = choices[place < i][place];
