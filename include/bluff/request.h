@@ -22,6 +22,7 @@ typedef struct {
     bluff_hash key;  /* Names the request by its content, and seeds its sampling. */
     bluff_hash item; /* Requests on one item share a prefix. */
     int failures;    /* Of earlier attempts in this run. */
+    int timeouts;    /* Of those. */
     /* With `chat`, the user's and the assistant's messages in turn. Otherwise one, the prompt. */
     char **messages;
     bool chat;
@@ -103,6 +104,7 @@ typedef struct {
     bluff_attempt_kind kind;
     bool may_be_billed;  /* The server may have done the work, though no usage came back. */
     bool was_sent;       /* False if there was no connection. */
+    bool timed_out;      /* We stopped waiting. */
     bool closed_trace;   /* The reply ended a reasoning trace that it had not begun. */
     float retry_after_s; /* 0 unless the server named a wait. */
 } bluff_attempt;

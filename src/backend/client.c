@@ -37,6 +37,7 @@ typedef struct {
     double patience_s;
     bool sent_stop;
     GList link;
+    bool timed_out;
 } exchange;
 
 client *client_open(wire way, char *const *urls, const char *served_name, bluff_pool *pool,
@@ -188,6 +189,7 @@ static void on_http_reply(const bluff_http_reply *http, void *context)
     bluff_request_describe(self->request, reply->parts[BLUFF_PART_PROMPT]);
     wire_read(&self->client->wire, self->request, http, reply);
     settle(self, reply);
+    reply->attempt.timed_out = self->timed_out;
     note_health(self->address, &reply->attempt);
     g_queue_unlink(&self->client->open, &self->link);
     self->on_reply(self->request, reply);
@@ -208,12 +210,15 @@ void client_send(client *self, const bluff_request *request, double patience_s,
                  bluff_reply_fn *on_reply)
 {
     exchange *added = g_new(exchange, 1);
-    *added = (exchange){
-        self,           request,
-        on_reply,       choose_address(self, request),
-        NULL,           g_get_monotonic_time(),
-        patience_s,     !request->choices && wire_sends_stop(&self->wire, request->decoding),
-        {.data = added}};
+    *added = (exchange){self,
+                        request,
+                        on_reply,
+                        choose_address(self, request),
+                        NULL,
+                        g_get_monotonic_time(),
+                        patience_s,
+                        !request->choices && wire_sends_stop(&self->wire, request->decoding),
+                        .link = {.data = added}};
     char *body = wire_body(&self->wire, settings_for(self, request), request);
     added->transfer = bluff_route_send(added->address->route, body, on_http_reply, added);
     added->address->in_flight++;
@@ -221,7 +226,7 @@ void client_send(client *self, const bluff_request *request, double patience_s,
 }
 
 /* A stalled request holds a place, so without a stated timeout, it gets ten times what the slowest
- * reply took. That doubles with each retry. Reasoning varies too much for such a rule. */
+ * reply took. That doubles after a timeout. Reasoning varies too much for such a rule. */
 static double limit_of(const client *self, const exchange *open)
 {
     enum { LEAST_S = 10, BEFORE_ANY_REPLY_S = 120, MOST_S = 1800, SLOW_TOKENS_A_SECOND = 10 };
@@ -230,7 +235,7 @@ static double limit_of(const client *self, const exchange *open)
     double usual = self->slowest_s ? fmax(10 * self->slowest_s, LEAST_S) : BEFORE_ANY_REPLY_S;
     if (!open->request->choices)
         usual += (double)open->request->decoding->max_tokens / SLOW_TOKENS_A_SECOND;
-    return self->wire.reasons ? MOST_S : fmin(ldexp(usual, open->request->failures), MOST_S);
+    return self->wire.reasons ? MOST_S : fmin(ldexp(usual, open->request->timeouts), MOST_S);
 }
 
 void client_step(client *self)
@@ -249,6 +254,7 @@ void client_step(client *self)
         g_autofree char *fault =
             g_strdup_printf("no reply in %.4g s; \"timeout\" allows more", limit);
         bluff_transfer_cancel(open->transfer);
+        open->timed_out = true;
         on_http_reply(&(bluff_http_reply){.fault = fault, .was_sent = true}, open);
     }
 }

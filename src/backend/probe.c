@@ -203,7 +203,12 @@ static bool take_reply(probe *self, const bluff_reply *reply, bluff_error *err)
             err,
             "the server cannot score choices by echo (%s); use vLLM, SGLang or bluff's own engine",
             cause);
-    return wait_to_retry(self, reply) || bluff_fail(err, "%s", cause);
+    if (!wait_to_retry(self, reply))
+        return bluff_fail(err, "%s", cause);
+    if (self->request.failures == 1)
+        bluff_log("model \"%s\": a first request failed, and is tried again: %s", self->model->name,
+                  cause);
+    return true;
 }
 
 bool probe_step(probe *self, bluff_error *err)
