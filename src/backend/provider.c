@@ -120,7 +120,7 @@ static unsigned fields_of_dialect(bluff_api api, const provider *at)
         return (fields & ~BIT(TOP_LOGPROBS)) | BIT(MAX_TOKENS);
     case BLUFF_API_RESPONSES:
         return fields & (at->is_lab ? BIT(TEMPERATURE) | BIT(TOP_P) | BIT(LOGPROBS)
-                                    : ~(BIT(STOP) | BIT(MAX_TOKENS)));
+                                    : ~(BIT(STOP) | BIT(MAX_TOKENS) | BIT(TOP_LOGPROBS)));
     case BLUFF_API_ANTHROPIC:
         return COMMON | BIT(TOP_K) | BIT(MAX_TOKENS);
     default:
