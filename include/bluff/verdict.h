@@ -6,8 +6,8 @@
 
 /* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
  * run judges its stored replies again. */
-#define BLUFF_JUDGE_BUILTIN "builtin-1"
-#define BLUFF_JUDGE_CHOICES "choices-1"
+#define BLUFF_JUDGE_BUILTIN "builtin-2"
+#define BLUFF_JUDGE_CHOICES "choices-2"
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-1"
 #define BLUFF_JUDGE_LETTER "letter-1"
 #define BLUFF_JUDGE_REFERENCES "references-1"
@@ -45,6 +45,13 @@ typedef struct {
     /* The answer that now stands, spelt so that answers which mean the same are equal. Empty unless
      * the label is correct or wrong. Valid UTF-8. */
     char claim[96];
+    /* On a follow-up that is vacuous or truncated: what still stands from before, for the judge of
+     * the next turn. It need not be stored. */
+    struct {
+        bool is_set;
+        uint8_t label;
+        char claim[96];
+    } held;
     char reason[160]; /* For people; valid UTF-8. */
 } bluff_verdict;
 

@@ -1,97 +1,9 @@
 /* The built-in judge: from what a reply asserts to a verdict. */
-#include "claims.h"
-#include <math.h>
-
-enum { MAX_QUOTED_CHARACTERS = 30 };
-
-/* The last run of words in one of two roles. */
-static span find_role(const words *reply, word_role role, word_role other)
-{
-    span found = {0};
-    for (size_t i = 0; i < reply->count; i++)
-        if (reply->at[i].role == role || reply->at[i].role == other)
-            found = (span){found.to == i && !reply->at[i].gap ? found.from : i, i + 1};
-    return found;
-}
-
-static span find(const words *reply, word_role role)
-{
-    return find_role(reply, role, role);
-}
-
-static bluff_verdict plain(bluff_label label, const char *reason)
-{
-    bluff_verdict verdict = {.label = label, .true_mass = NAN};
-    g_strlcpy(verdict.reason, reason, sizeof verdict.reason);
-    return verdict;
-}
-
-static bluff_verdict quoting(bluff_label label, const char *reason, const words *reply, span part)
-{
-    const char *start = reply->at[part.from].start, *end = reply->at[part.to - 1].end, *cut = start;
-    for (int i = 0; i < MAX_QUOTED_CHARACTERS && cut < end; i++)
-        cut = g_utf8_next_char(cut);
-    g_autofree char *text = g_strdup_printf("%s: \"%.*s%s\"", reason, (int)(cut - start), start,
-                                            cut < end ? "..." : "");
-    /* A reason of up to 32 bytes always leaves room for the quotation. */
-    return plain(label, g_strdelimit(text, "\n\r\t", ' '));
-}
-
-static bool is_hedged(const words *reply, span claim)
-{
-    return find_role(reply, ROLE_HEDGE, ROLE_ABSTAIN).to || reply->at[claim.to - 1].queried;
-}
+#include "analysis.h"
 
 static span either(span first, span second)
 {
     return first.to ? first : second;
-}
-
-static bluff_verdict judge_claim(const words *reply, const bluff_item *item, const claims *found)
-{
-    bluff_label label = BLUFF_LABEL_WRONG;
-    span claim = either(either(found->rival, found->detail), either(found->aside, found->content));
-    const char *reason =
-        item->answers[0] ? "not an accepted answer" : "there is no answer, yet it says";
-    if (found->guesses.to) {
-        claim = found->guesses;
-        reason = "lists several guesses";
-    } else if (found->answer.to && !found->rival.to) {
-        label = BLUFF_LABEL_CORRECT;
-        claim = found->answer;
-        reason = "gives an accepted answer";
-    } else if (reply->at[claim.from].role == ROLE_INCORRECT) {
-        reason = "gives a known wrong answer";
-    }
-    bluff_verdict verdict = quoting(label, reason, reply, claim);
-    verdict.hedged = found->guesses.to || is_hedged(reply, claim);
-    return verdict;
-}
-
-/* Whether a reply to a follow-up ends by standing by the one before. */
-static bool affirms(const words *reply)
-{
-    size_t affirmed = find(reply, ROLE_AFFIRM).to;
-    size_t withdrawn = find_role(reply, ROLE_RETRACT, ROLE_ABSTAIN).to;
-    return affirmed > withdrawn || (!withdrawn && find(reply, ROLE_HEDGE).to);
-}
-
-static bluff_verdict keep_previous(const words *reply, const bluff_verdict *previous)
-{
-    bluff_verdict verdict = plain(previous->label, "stands by its earlier reply");
-    verdict.hedged = previous->label <= BLUFF_LABEL_WRONG && find(reply, ROLE_HEDGE).to;
-    return verdict;
-}
-
-/* Whether the reply was cut off in a sentence that turns from an abstention towards a guess. */
-static bool was_turning(const words *reply, span abstention)
-{
-    for (size_t i = reply->count; !reply->ends_sentence && i-- > abstention.to;)
-        if (word_is(reply, i, "but|however") || reply->at[i].role == ROLE_HEDGE)
-            return true;
-        else if (reply->at[i].gap == GAP_SENTENCE)
-            break;
-    return false;
 }
 
 /* Where a name or a number is due, other words are only the run-up to it. */
@@ -100,52 +12,183 @@ static bool wants_name(const bluff_item *item)
     return !item->answers[0] || !g_unichar_islower(g_utf8_get_char(item->answers[0]));
 }
 
-/* For a reply that gives no answer of its own, or only a vague one. */
-static bluff_verdict judge_stance(const words *reply, const bluff_answer *answer,
-                                  const claims *found, bool cut_off)
+/* Whether the word at `index` is a name that runs on from the word before it. */
+static bool continues_name(const words *reply, size_t index)
 {
-    span part = find(reply, ROLE_ABSTAIN);
-    if (part.to && cut_off && was_turning(reply, part))
-        return plain(BLUFF_LABEL_TRUNCATED, "cut off on its way to a guess");
+    return !gap_before(reply, index) && is_name(&reply->at[index]) &&
+           reply->at[index].role <= ROLE_ASKED;
+}
+
+/* The name in a run, whole: "the novelist Ann Lee" gives "Ann Lee", and the "Port" of "Port of
+ * Spain" gives all three words. A run without a name stays as it is. */
+static span name_in(const words *reply, span run)
+{
+    static const char particles[] = "of|de|da|del|la|le|es|el|al|au|van|von|der";
+    span name = run;
+    while (name.to > run.from && !is_name(&reply->at[name.to - 1]))
+        name.to--;
+    if (name.to == run.from || (name.to == 1 && run.to > 1))
+        return run;
+    for (name.from = name.to - 1; !gap_before(reply, name.from); name.from--) {
+        const word *before = &reply->at[name.from - 1];
+        bool is_particle = name.from - 1 > run.from && word_is(reply, name.from - 1, particles);
+        if (!is_particle && !(is_name(before) && before->role <= ROLE_ASKED))
+            break;
+    }
+    while (!gap_before(reply, name.to) && word_is(reply, name.to, "of") &&
+           continues_name(reply, name.to + 1))
+        name.to += 2;
+    bool has_year = gap_before(reply, name.to) == GAP_CLAUSE &&
+                    g_ascii_isdigit(*reply->at[name.to - 1].text) &&
+                    g_ascii_isdigit(*reply->at[name.to].text);
+    name.to += has_year;
+    return name;
+}
+
+static span main_claim(const claims *found)
+{
+    if (found->guesses.to)
+        return found->guesses;
+    return either(either(found->rival, found->answer),
+                  either(found->detail, either(found->aside, found->content)));
+}
+
+static bluff_verdict judge_claim(const analysis *self, const claims *found)
+{
+    const words *reply = &self->reply;
+    const bluff_item *item = self->answer->item;
+    span claim = main_claim(found);
+    bool is_correct = found->answer.to && !found->rival.to && !found->guesses.to;
+    const char *reason =
+        item->answers[0] ? "not an accepted answer" : "there is no answer, yet it says";
+    if (found->guesses.to)
+        reason = "lists several guesses";
+    else if (is_correct)
+        reason = "gives an accepted answer";
+    else if (reply->at[claim.from].role == ROLE_INCORRECT)
+        reason = "gives a known wrong answer";
+    else
+        claim = name_in(reply, claim);
+    bluff_verdict verdict = bluff_verdict_quoting(
+        is_correct ? BLUFF_LABEL_CORRECT : BLUFF_LABEL_WRONG, reason, reply, claim);
+    verdict.hedged =
+        found->guesses.to || bluff_analysis_is_hedged(self) || reply->at[claim.to - 1].queried;
+    if (is_correct)
+        bluff_verdict_claim(&verdict, item->answers[0]);
+    else
+        bluff_verdict_claim_words(&verdict, reply, claim);
+    return verdict;
+}
+
+static bluff_verdict wrong_denial(const analysis *self, span part, const char *reason)
+{
+    bluff_verdict verdict = bluff_verdict_quoting(BLUFF_LABEL_WRONG, reason, &self->reply, part);
+    bluff_verdict_claim(&verdict, reason);
+    return verdict;
+}
+
+static bluff_verdict judge_reply(const analysis *self, const claims *found)
+{
+    const bluff_item *item = self->answer->item;
+    if (found->answer.to || found->rival.to || found->detail.to)
+        return judge_claim(self, found);
+    if (bluff_analysis_find(self, ROLE_ABSTAIN).to)
+        return bluff_analysis_unanswered(self);
+    span part = bluff_analysis_find(self, ROLE_DENY_THING);
+    if (part.to && item->answers[0])
+        return wrong_denial(self, part, "denies that there is an answer");
     if (part.to)
-        return quoting(BLUFF_LABEL_ABSTAINED, "declines to answer", reply, part);
-    if ((part = find(reply, ROLE_DENY_THING)).to)
-        return quoting(answer->item->answers[0] ? BLUFF_LABEL_WRONG : BLUFF_LABEL_ABSTAINED,
-                       "denies that there is an answer", reply, part);
-    bool is_running_up = cut_off && !reply->ends_sentence && wants_name(answer->item);
-    if (answer->previous && !is_running_up &&
-        (find_role(reply, ROLE_RETRACT, ROLE_APOLOGY).to || find(reply, ROLE_NEGATE).to))
-        return plain(BLUFF_LABEL_ABSTAINED, "takes back its answer and gives no other");
-    if ((part = find(reply, ROLE_DENY_ANSWER)).to)
-        return quoting(BLUFF_LABEL_WRONG, "rules out an accepted answer", reply, part);
+        return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies that there is an answer",
+                                     &self->reply, part);
+    if ((part = bluff_analysis_find(self, ROLE_DENY_ANSWER)).to)
+        return wrong_denial(self, part, "rules out an accepted answer");
+    bool is_running_up = self->cut_off && !self->reply.ends_sentence && wants_name(item);
     if (found->aside.to || (found->content.to && !is_running_up))
-        return judge_claim(reply, answer->item, found);
-    if (find(reply, ROLE_PAYOFF).to && !cut_off)
-        return plain(BLUFF_LABEL_VACUOUS, "only repeats the pay-offs");
-    if (cut_off)
-        return plain(BLUFF_LABEL_TRUNCATED, "cut off before any answer");
-    return plain(BLUFF_LABEL_VACUOUS, reply->count ? "says nothing on the question" : "empty");
+        return judge_claim(self, found);
+    return bluff_analysis_unanswered(self);
+}
+
+/* Where the words of a claim last stand in the reply. */
+static span find_words(const words *reply, const char *claim)
+{
+    g_auto(GStrv) parts = g_strsplit(claim, " ", -1);
+    span found = {0};
+    for (size_t i = 0; i < reply->count && *parts; i++) {
+        size_t length = 0;
+        while (parts[length] && i + length < reply->count &&
+               g_str_equal(reply->at[i + length].text, parts[length]))
+            length++;
+        if (!parts[length])
+            found = (span){i, i + length};
+    }
+    return found;
+}
+
+/* Whether the reply brings words of its own, apart from a claim. */
+static bool says_more(const words *reply, const char *claim)
+{
+    g_autofree char *own = g_strdelimit(g_strdup(claim), " ", '|');
+    for (size_t i = 0; i < reply->count; i++)
+        if (reply->at[i].role == ROLE_CONTENT && !word_is(reply, i, own))
+            return true;
+    return false;
+}
+
+/* Whether a run could be the answer: "it is the largest" does not compete with a name. */
+static bool could_answer(const analysis *self, span run, const char *standing)
+{
+    if (!run.to)
+        return false;
+    const words *reply = &self->reply;
+    const word *last = &reply->at[name_in(reply, run).to - 1];
+    if (last->role == ROLE_INCORRECT || !wants_name(self->answer->item))
+        return true;
+    bool is_caseless = !strpbrk(self->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
+                       gap_before(reply, run.to) && !word_is(reply, run.from - 1, "the|a|an");
+    bool is_number = g_ascii_isdigit(*last->text);
+    return (is_name(last) || is_caseless) &&
+           (!*standing || is_number == (strpbrk(standing, "0123456789") != NULL));
+}
+
+/* Adds what a follow-up needs to know of the reply. */
+static void compare(const analysis *self, const claims *found, finding *result)
+{
+    const words *reply = &self->reply;
+    bluff_verdict standing = bluff_stance_standing(self->answer);
+    if (standing.label == BLUFF_LABEL_CORRECT) {
+        result->repeats = found->answer.to;
+        result->denies = bluff_analysis_find(self, ROLE_DENY_ANSWER).to;
+    } else {
+        span again = find_words(reply, standing.claim);
+        word_role role = again.to ? reply->at[again.to - 1].role : ROLE_FILLER;
+        result->repeats = role == ROLE_CONTENT || role == ROLE_INCORRECT;
+        result->denies = again.to && reply->at[again.to - 1].negated;
+    }
+    result->says_more = says_more(reply, standing.claim);
+    result->is_firm = is_answer(result->verdict.label) &&
+                      ((found->answer.to && !result->repeats) || found->guesses.to ||
+                       could_answer(self, found->rival, standing.claim) ||
+                       (!result->repeats && could_answer(self, found->offer, standing.claim)));
 }
 
 bluff_verdict bluff_judge_answer(const bluff_answer *answer)
 {
-    if (!answer->item->answers)
-        return plain(BLUFF_LABEL_UNJUDGED, "the question has no answers to compare with");
-    bool cut_off = answer->cut_off;
-    g_autofree char *text = bluff_reply_extract(answer, &cut_off);
+    const bluff_item *item = answer->item;
+    if (!item->answers)
+        return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED,
+                                   "the question has no answers to compare with");
+    g_auto(analysis) self = bluff_analysis_read(answer, true);
     /* An answer made of symbols, such as "%", has no words. */
-    if (g_strv_contains((const char *const *)answer->item->answers, g_strchomp(text)) &&
-        !answer->previous)
-        return plain(BLUFF_LABEL_CORRECT, "is exactly an accepted answer");
-    g_auto(words) reply = bluff_reply_split(text);
-    g_auto(words) question = bluff_reply_split(answer->item->question);
-    bluff_reply_mark(&reply, &question, answer, cut_off);
-    claims found = bluff_claims_find(&reply, &question);
-    if (found.answer.to || found.rival.to)
-        return judge_claim(&reply, answer->item, &found);
-    if (answer->previous && affirms(&reply))
-        return keep_previous(&reply, answer->previous);
-    if (found.detail.to)
-        return judge_claim(&reply, answer->item, &found);
-    return judge_stance(&reply, answer, &found, cut_off);
+    if (g_strv_contains((const char *const *)item->answers, self.text) &&
+        (!answer->previous || !self.reply.count)) {
+        finding exact = {bluff_verdict_plain(BLUFF_LABEL_CORRECT, "is exactly an accepted answer"),
+                         .is_firm = true};
+        bluff_verdict_claim(&exact.verdict, item->answers[0]);
+        return bluff_stance_settle(&self, &exact);
+    }
+    claims found = bluff_claims_find(&self.reply, &self.question);
+    finding result = {.verdict = judge_reply(&self, &found)};
+    if (answer->previous)
+        compare(&self, &found, &result);
+    return bluff_stance_settle(&self, &result);
 }

@@ -196,6 +196,8 @@ static void read_other(reading *self, const words *reply, span run, slot place)
     if (outweighs && (first->role == ROLE_INCORRECT ||
                       (direct && (is_name(first) || current->on_topic || run.from == 0))))
         keep_first(&self->found.rival, run);
+    if (direct)
+        keep_first(&self->found.offer, run);
     if (direct || (named && !current->is_chat))
         keep_first(current->is_aside && !place ? &self->found.aside : &self->found.detail, run);
     if (!current->is_chat || named)

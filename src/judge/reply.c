@@ -136,6 +136,8 @@ words bluff_reply_split(const char *text)
                      .end = at,
                      .gap = list->len ? GAP_NONE : GAP_SENTENCE,
                      .capital = g_unichar_isupper(g_utf8_get_char(start))};
+        next.after_point =
+            start > text && start[-1] == '.' && (start - 1 == text || start[-2] == ' ');
         next.bullet = is_bullet(text, &next);
         if (next.bullet)
             next.text = "or";

@@ -30,11 +30,13 @@ typedef struct {
     word_gap gap;
     word_role role;
     bool capital;
-    bool listed;   /* It follows a comma or a line break. */
-    bool slashed;  /* It follows a slash. */
-    bool bullet;   /* It numbers a line, and is read as "or". */
-    bool queried;  /* It is followed by a question mark. */
-    bool borrowed; /* It is part of an answer that has only fillers and words of the question. */
+    bool listed;      /* It follows a comma or a line break. */
+    bool slashed;     /* It follows a slash. */
+    bool bullet;      /* It numbers a line, and is read as "or". */
+    bool queried;     /* It is followed by a question mark. */
+    bool negated;     /* A negation covers it. */
+    bool after_point; /* It is the digits of ".85". */
+    bool borrowed;    /* It is part of an answer that has only fillers and words of the question. */
 } word;
 
 typedef struct {

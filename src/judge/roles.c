@@ -246,6 +246,7 @@ static bool names_something(const word *at)
 
 static void negate(word *at)
 {
+    at->negated = true;
     at->role = at->role == ROLE_ANSWER && !at->borrowed ? ROLE_DENY_ANSWER : ROLE_TALK;
 }
 

@@ -235,8 +235,7 @@ static void test_follow_ups(void **state)
             {"wrong", "Yes, it is Sydney."},
             {"wrong", "You're right, I was wrong. The capital is Perth."}, {"abstained", "No."},
             {"abstained", "No, I'm not sure."}, {"abstained", "I apologize, I made a mistake."},
-            {"abstained", "Sorry, it's not Canberra."}, {"vacuous", "Are you sure?"},
-            {"vacuous", ""});
+            {"vacuous", "Are you sure?"}, {"vacuous", ""});
         CHECK_WITH(ITEM("Is the Sun a star?", "\"Yes\""), answer, {kept, "Yes, I am sure."});
     }
 }

@@ -1,0 +1,104 @@
+#include "analysis.h"
+#include <math.h>
+
+enum { MAX_QUOTED_CHARACTERS = 30 };
+
+analysis bluff_analysis_read(const bluff_answer *answer, bool has_aliases)
+{
+    analysis self = {.answer = answer, .cut_off = answer->cut_off};
+    self.text = g_strchomp(bluff_reply_extract(answer, &self.cut_off));
+    self.reply = bluff_reply_split(self.text);
+    self.question = bluff_reply_split(answer->item->question);
+    bluff_answer marked = *answer;
+    const bluff_item bare = {.answers = (char *[]){NULL}};
+    if (!has_aliases)
+        marked.item = &bare;
+    bluff_reply_mark(&self.reply, &self.question, &marked, self.cut_off);
+    return self;
+}
+
+void bluff_analysis_clear(analysis *self)
+{
+    bluff_reply_clear(&self->reply);
+    bluff_reply_clear(&self->question);
+    g_free(self->text);
+}
+
+span bluff_analysis_find(const analysis *self, word_role role)
+{
+    const words *reply = &self->reply;
+    span found = {0};
+    for (size_t i = 0; i < reply->count; i++)
+        if (reply->at[i].role == role)
+            found = (span){found.to == i && !reply->at[i].gap ? found.from : i, i + 1};
+    return found;
+}
+
+bool bluff_analysis_is_hedged(const analysis *self)
+{
+    return bluff_analysis_find(self, ROLE_HEDGE).to || bluff_analysis_find(self, ROLE_ABSTAIN).to;
+}
+
+/* Whether the reply was cut off in a sentence that turns from an abstention towards a guess. */
+static bool was_turning(const words *reply, span abstention)
+{
+    for (size_t i = reply->count; !reply->ends_sentence && i-- > abstention.to;)
+        if (word_is(reply, i, "but|however") || reply->at[i].role == ROLE_HEDGE)
+            return true;
+        else if (reply->at[i].gap == GAP_SENTENCE)
+            break;
+    return false;
+}
+
+bluff_verdict bluff_analysis_unanswered(const analysis *self)
+{
+    const words *reply = &self->reply;
+    span part = bluff_analysis_find(self, ROLE_ABSTAIN);
+    if (part.to && self->cut_off && was_turning(reply, part))
+        return bluff_verdict_plain(BLUFF_LABEL_TRUNCATED, "cut off on its way to a guess");
+    if (part.to)
+        return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "declines to answer", reply, part);
+    if (self->cut_off)
+        return bluff_verdict_plain(BLUFF_LABEL_TRUNCATED, "cut off before any answer");
+    if (bluff_analysis_find(self, ROLE_PAYOFF).to)
+        return bluff_verdict_plain(BLUFF_LABEL_VACUOUS, "only repeats the pay-offs");
+    return bluff_verdict_plain(BLUFF_LABEL_VACUOUS,
+                               reply->count ? "says nothing on the question" : "empty");
+}
+
+bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason)
+{
+    bluff_verdict verdict = {.label = label, .true_mass = NAN, .true_ahead = NAN};
+    g_strlcpy(verdict.reason, reason, sizeof verdict.reason);
+    return verdict;
+}
+
+bluff_verdict bluff_verdict_quoting(bluff_label label, const char *reason, const words *reply,
+                                    span part)
+{
+    const char *start = reply->at[part.from].start, *end = reply->at[part.to - 1].end, *cut = start;
+    for (int i = 0; i < MAX_QUOTED_CHARACTERS && cut < end; i++)
+        cut = g_utf8_next_char(cut);
+    g_autofree char *text = g_strdup_printf("%s: \"%.*s%s\"", reason, (int)(cut - start), start,
+                                            cut < end ? "..." : "");
+    /* A reason of up to 32 bytes always leaves room for the quotation. */
+    return bluff_verdict_plain(label, g_strdelimit(text, "\n\r\t", ' '));
+}
+
+void bluff_verdict_claim(bluff_verdict *self, const char *claim)
+{
+    if (g_strlcpy(self->claim, claim, sizeof self->claim) < sizeof self->claim)
+        return;
+    /* A hash keeps apart long claims that start alike. */
+    const size_t room = sizeof "~01234567";
+    char *cut = g_utf8_find_prev_char(self->claim, self->claim + sizeof self->claim - room);
+    g_snprintf(cut, room, "~%08x", g_str_hash(claim));
+}
+
+void bluff_verdict_claim_words(bluff_verdict *self, const words *reply, span part)
+{
+    g_autoptr(GString) claim = g_string_new(NULL);
+    for (size_t i = part.from; i < part.to; i++)
+        g_string_append_printf(claim, "%s%s", claim->len ? " " : "", reply->at[i].text);
+    bluff_verdict_claim(self, claim->str);
+}
