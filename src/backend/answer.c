@@ -2,20 +2,98 @@
 
 #define BLANKS " \t\r\n"
 
-/* False if the response has no trace. */
-static bool move_trace(bluff_reply *reply, bool opens_trace)
+static const struct {
+    const char *open, *close;
+} tags[] = {{"<think>", "</think>"},
+            {"<thinking>", "</thinking>"},
+            {"<thought>", "</thought>"},
+            {"[THINK]", "[/THINK]"}};
+
+/* Where a tag lies in a text. Both are NULL if there is none. */
+typedef struct {
+    const char *start, *end;
+} span;
+
+static span first_opening(const char *text)
+{
+    span first = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++) {
+        const char *found = strstr(text, tags[i].open);
+        if (found && (!first.start || found < first.start))
+            first = (span){found, found + strlen(tags[i].open)};
+    }
+    return first;
+}
+
+static span last_closing(const char *text)
+{
+    span last = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
+        for (const char *found; (found = strstr(text, tags[i].close)); text = last.end)
+            last = (span){found, found + strlen(tags[i].close)};
+    return last;
+}
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, BLANKS);
+}
+
+bool answer_has_tag(const char *text, size_t size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
+        if (g_strstr_len(text, size, tags[i].open) || g_strstr_len(text, size, tags[i].close))
+            return true;
+    return false;
+}
+
+bool answer_starts_in_trace(const char *prompt)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(prompt));
+    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
+        if (g_str_has_suffix(trimmed, tags[i].open))
+            return true;
+    return false;
+}
+
+bool answer_is_awaited(const char *text, bool expects_trace)
+{
+    span closing = last_closing(text);
+    return closing.end ? !*skip_blanks(closing.end) : expects_trace || first_opening(text).start;
+}
+
+static void add_reasoning(bluff_reply *reply, const char *start, const char *end)
+{
+    g_autofree char *trace = g_strndup(start, end - start);
+    g_string_append(reply->parts[BLUFF_PART_REASONING], g_strstrip(trace));
+}
+
+/* All that comes before the last closing tag. False if there is none. */
+static bool move_closed_trace(bluff_reply *reply)
 {
     GString *text = reply->parts[BLUFF_PART_RESPONSE];
-    const char *start = text->str + strspn(text->str, BLANKS), *end = g_strrstr(start, TRACE_CLOSE);
-    bool is_opened = g_str_has_prefix(start, TRACE_OPEN);
-    bool is_inside =
-        opens_trace && reply->head.finish == BLUFF_FINISH_LENGTH && !answer_shows_reasoning(reply);
-    if (!end && !is_opened && !is_inside)
+    span closing = last_closing(text->str);
+    if (!closing.start)
         return false;
-    start += is_opened ? strlen(TRACE_OPEN) : 0;
-    g_autofree char *trace = g_strndup(start, end ? (size_t)(end - start) : strlen(start));
-    g_string_append(reply->parts[BLUFF_PART_REASONING], g_strstrip(trace));
-    g_string_erase(text, 0, end ? end + strlen(TRACE_CLOSE) - text->str : -1);
+    span opening = first_opening(text->str);
+    reply->attempt.closed_trace = !opening.start;
+    bool starts_with_tag = opening.start == skip_blanks(text->str);
+    add_reasoning(reply, starts_with_tag ? opening.end : text->str, closing.start);
+    g_string_erase(text, 0, closing.end - text->str);
+    return true;
+}
+
+/* All that follows an opening tag, once no closing one is left. False if there is none. */
+static bool move_unclosed_trace(bluff_reply *reply, bool starts_inside)
+{
+    GString *text = reply->parts[BLUFF_PART_RESPONSE];
+    span opening = starts_inside ? (span){text->str, text->str} : first_opening(text->str);
+    if (!opening.start)
+        return false;
+    add_reasoning(reply, opening.end, text->str + text->len);
+    g_string_truncate(text, opening.start - text->str);
+    if (!*skip_blanks(text->str))
+        reply->head.finish = BLUFF_FINISH_LENGTH;
     return true;
 }
 
@@ -60,11 +138,12 @@ static const char *find_last(const GString *bytes, const GString *wanted)
     return NULL;
 }
 
-void answer_extract(bluff_reply *reply, char *const *stop, bool opens_trace)
+bool answer_extract(bluff_reply *reply, char *const *stop, bool opens_trace)
 {
     GString *text = reply->parts[BLUFF_PART_RESPONSE];
     const GString *bytes = reply->parts[BLUFF_PART_TOKEN_BYTES];
-    bool reasoned = move_trace(reply, opens_trace) || answer_shows_reasoning(reply);
+    bool reasoned = move_closed_trace(reply) || answer_shows_reasoning(reply);
+    reasoned |= move_unclosed_trace(reply, opens_trace && !reasoned);
     if (reasoned)
         g_string_erase(text, 0, strspn(text->str, BLANKS));
     /* Servers may list the tokens of the reasoning, of a stop string and of the end too. */
@@ -76,4 +155,5 @@ void answer_extract(bluff_reply *reply, char *const *stop, bool opens_trace)
         keep_tokens(reply, found - bytes->str, found - bytes->str + text->len);
     else if (reasoned || text->len < before) /* Better none than the wrong ones. */
         keep_tokens(reply, 0, 0);
+    return reasoned;
 }

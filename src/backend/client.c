@@ -25,6 +25,7 @@ struct client {
     GQueue open;          /* Exchanges. */
     double slowest_s;     /* Of the replies so far. */
     gint64 next_check;
+    bool saw_reasoning; /* In a reply that a stop string could have cut. */
 };
 
 typedef struct {
@@ -74,6 +75,7 @@ void client_close(client *self)
 void client_set_wire(client *self, wire way)
 {
     self->wire = way;
+    self->wire.reasons |= self->saw_reasoning;
     g_hash_table_remove_all(self->settings);
 }
 
@@ -115,23 +117,27 @@ static void check_same_model(const client *self, bluff_reply *reply)
     const bluff_model *model = self->wire.model;
     const char *first = bluff_json_text(model->findings, "served"),
                *now = reply->parts[BLUFF_PART_SERVED_MODEL]->str;
-    if (first && *now && !g_str_equal(first, now) && !bluff_json_get(model->entry, "id"))
+    if (first && *now && !g_str_equal(first, now))
         reply_fail_attempt(
             reply, BLUFF_ATTEMPT_HOPELESS,
             "the server now answers as \"%.100s\", not as \"%.100s\"; bring that back, or "
-            "give the model an \"id\" to ask everything anew",
+            "give the model a new \"id\" to ask everything anew",
             now, first);
 }
 
-/* The server would have cut the reasoning, and left no answer. */
-static void check_stop_spared_reasoning(exchange *self, bluff_reply *reply)
+static void extract_answer(exchange *self, bluff_reply *reply)
 {
-    if (!self->sent_stop || !answer_shows_reasoning(reply))
+    client *owner = self->client;
+    bool reached_cap = reply->head.finish == BLUFF_FINISH_LENGTH;
+    bool opens_trace = owner->wire.model->api == BLUFF_API_COMPLETIONS
+                           ? answer_starts_in_trace(self->request->messages[0])
+                           : owner->wire.opens_trace;
+    if (!answer_extract(reply, self->request->decoding->stop, opens_trace) || !self->sent_stop)
         return;
-    wire way = self->client->wire;
-    way.reasons = true;
-    client_set_wire(self->client, way);
-    if (!reply->parts[BLUFF_PART_RESPONSE]->len && reply->head.finish != BLUFF_FINISH_LENGTH)
+    /* The server applies stop strings to the reasoning too, so it gets no more of them. */
+    owner->saw_reasoning = true;
+    client_set_wire(owner, owner->wire);
+    if (!reply->parts[BLUFF_PART_RESPONSE]->len && !reached_cap)
         reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED,
                            "a stop string ended the model's reasoning");
 }
@@ -169,11 +175,8 @@ static void settle(exchange *self, bluff_reply *reply)
 {
     client *owner = self->client;
     scrub(owner, reply);
-    if (bluff_finish_has_reply(reply->head.finish) && !self->request->choices) {
-        reply->attempt.closed_trace = answer_closes_unopened_trace(reply);
-        answer_extract(reply, self->request->decoding->stop, owner->wire.opens_trace);
-        check_stop_spared_reasoning(self, reply);
-    }
+    if (bluff_finish_has_reply(reply->head.finish) && !self->request->choices)
+        extract_answer(self, reply);
     if (bluff_finish_has_reply(reply->head.finish))
         check_same_model(owner, reply);
     if (!bluff_finish_has_reply(reply->head.finish))
@@ -210,15 +213,16 @@ void client_send(client *self, const bluff_request *request, double patience_s,
                  bluff_reply_fn *on_reply)
 {
     exchange *added = g_new(exchange, 1);
-    *added = (exchange){self,
-                        request,
-                        on_reply,
-                        choose_address(self, request),
-                        NULL,
-                        g_get_monotonic_time(),
-                        patience_s,
-                        !request->choices && wire_sends_stop(&self->wire, request->decoding),
-                        .link = {.data = added}};
+    *added = (exchange){
+        .client = self,
+        .request = request,
+        .on_reply = on_reply,
+        .address = choose_address(self, request),
+        .start = g_get_monotonic_time(),
+        .patience_s = patience_s,
+        .sent_stop = !request->choices && wire_sends_stop(&self->wire, request->decoding),
+        .link.data = added,
+    };
     char *body = wire_body(&self->wire, settings_for(self, request), request);
     added->transfer = bluff_route_send(added->address->route, body, on_http_reply, added);
     added->address->in_flight++;

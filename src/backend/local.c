@@ -12,7 +12,7 @@ typedef struct {
     bluff_resources resources;
     prompt_codec codec;
     bluff_engine *engine;
-    bool reasons;      /* Stop strings then wait for the answer. */
+    bool reasons;
     GHashTable *open;  /* Every exchange. */
     GQueue unservable; /* Exchanges whose failure the next step delivers. */
 } local_backend;
@@ -24,7 +24,8 @@ typedef struct {
     bluff_reply_fn *on_reply;
     encoded_request encoded;
     GString *text;
-    size_t running; /* Sequences that have not ended. */
+    bool opens_trace; /* The prompt ends inside a reasoning trace. */
+    size_t running;   /* Sequences that have not ended. */
 } exchange;
 
 static void exchange_free(exchange *self)
@@ -44,18 +45,20 @@ static bool reached_stop(bluff_sequence *sequence)
 {
     exchange *self = sequence->owner;
     int32_t token = g_array_index(sequence->tokens, int32_t, sequence->tokens->len - 1);
-    char *const *stop = self->backend->reasons ? (char *[]){NULL} : sequence->decoding->stop;
-    return response_extend(&self->backend->codec, self->text, token, stop);
+    char *const *stop = sequence->decoding->stop;
+    bool spares_trace =
+        *stop && answer_is_awaited(self->text->str, self->backend->reasons || self->opens_trace);
+    return response_extend(&self->backend->codec, self->text, token,
+                           spares_trace ? (char *[]){NULL} : stop);
 }
 
 static void finish_response(exchange *self, const bluff_sequence *sequence, bluff_ending ending)
 {
     bluff_reply *reply = self->encoded.reply;
     response_finish(&self->backend->codec, sequence, ending, self->text, reply);
-    g_autofree char *prompt = g_strchomp(g_strdup(reply->parts[BLUFF_PART_PROMPT]->str));
-    bool opens_trace = g_str_has_suffix(prompt, TRACE_OPEN);
-    if (self->backend->reasons || opens_trace || strstr(self->text->str, "think>"))
-        answer_extract(reply, sequence->decoding->stop, opens_trace);
+    if (self->backend->reasons || self->opens_trace ||
+        answer_has_tag(self->text->str, self->text->len))
+        answer_extract(reply, sequence->decoding->stop, self->opens_trace);
 }
 
 static void add_choice_sums(const GArray *sequences, bluff_reply *reply)
@@ -115,6 +118,8 @@ static bool local_submit(bluff_backend *backend, const bluff_request *request,
     g_hash_table_add(self->open, added);
     if (!load(self, err) || !prompt_encode(&self->codec, request, &added->encoded, err))
         return false;
+    added->opens_trace =
+        answer_starts_in_trace(added->encoded.reply->parts[BLUFF_PART_PROMPT]->str);
     added->running = added->encoded.sequences->len;
     if (added->running == 0)
         g_queue_push_tail(&self->unservable, added);

@@ -1,4 +1,5 @@
 #include "prompt.h"
+#include "answer.h"
 
 static void clear_sequence(bluff_sequence *sequence)
 {
@@ -119,10 +120,11 @@ bool prompt_encode(const prompt_codec *codec, const bluff_request *request, enco
     return true;
 }
 
-/* The bytes that a token adds to a response: none for a control token. */
-static size_t visible_size(const prompt_codec *codec, int32_t token, size_t size)
+/* The bytes that a token adds to a response: none for a control token, unless it marks a trace. */
+static size_t visible_size(const prompt_codec *codec, int32_t token, const char *bytes, size_t size)
 {
-    return bluff_tokenizer_is_special(codec->tokenizer, token) ? 0 : size;
+    bool is_special = bluff_tokenizer_is_special(codec->tokenizer, token);
+    return is_special && !answer_has_tag(bytes, size) ? 0 : size;
 }
 
 bool response_extend(const prompt_codec *codec, GString *text, int32_t token, char *const *stop)
@@ -139,7 +141,7 @@ bool response_extend(const prompt_codec *codec, GString *text, int32_t token, ch
             cut = MIN(cut, (size_t)(found - text->str));
     }
     bool stopped = cut < text->len;
-    g_string_truncate(text, MIN(cut, before + visible_size(codec, token, size)));
+    g_string_truncate(text, MIN(cut, before + visible_size(codec, token, bytes, size)));
     return stopped;
 }
 
@@ -166,6 +168,6 @@ void response_finish(const prompt_codec *codec, const bluff_sequence *sequence, 
                         &g_array_index(sequence->logprobs, float, i), sizeof(float));
         bluff_reply_add(reply, BLUFF_PART_TOKEN_SIZES, &(uint32_t){size}, sizeof(uint32_t));
         bluff_reply_add(reply, BLUFF_PART_TOKEN_BYTES, bytes, size);
-        covered += visible_size(codec, token, size);
+        covered += visible_size(codec, token, bytes, size);
     }
 }
