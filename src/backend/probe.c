@@ -4,6 +4,8 @@
 
 enum {
     CHAT_TOKENS = 256,
+    SECOND_LOOK_TOKENS = 1024,
+    SECOND_LOOK_S = 60,
     COMPLETION_TOKENS = 16,
     PATIENCE_S = 15,
     MOST_STALLS = 3,
@@ -21,6 +23,7 @@ struct probe {
     bluff_request request;
     bluff_reply *reply; /* From when it comes until the next step. */
     bool is_waiting, has_ended;
+    bool looks_again; /* The first reply was cut off, so it is being asked with a higher cap. */
     double reserved;
     int stalls, unsent;
     gint64 sent_at, due;
@@ -34,12 +37,8 @@ static bool asks_the_same(const bluff_decoding *a, const bluff_decoding *b)
 
 static void add_decoding(probe *self, bluff_decoding wanted)
 {
-    /* Anthropic wants a cap above the budget for thinking. */
-    const cJSON *thinking =
-        bluff_json_get(bluff_json_get(self->model->entry, "extra_body"), "thinking");
     int small = self->model->api == BLUFF_API_COMPLETIONS ? COMPLETION_TOKENS : CHAT_TOKENS;
-    wanted.max_tokens = MAX(small, wanted.min_tokens) +
-                        CLAMP(bluff_json_number(thinking, "budget_tokens", 0), 0, 1 << 20);
+    wanted.max_tokens = MAX(small, wanted.min_tokens) + wire_thinking_budget(self->model);
     for (guint i = 0; i < self->decodings->len; i++)
         if (asks_the_same(&wanted, &g_array_index(self->decodings, bluff_decoding, i)))
             return;
@@ -119,11 +118,12 @@ static bool send_next(probe *self, bluff_error *err)
     self->sent_at = g_get_monotonic_time();
     self->due = self->sent_at + bluff_model_spacing(self->model, most) * G_TIME_SPAN_SECOND;
     self->is_waiting = true;
-    client_send(self->client, &self->request, ldexp(PATIENCE_S, self->stalls), on_reply);
+    double patience_s = self->looks_again ? SECOND_LOOK_S : ldexp(PATIENCE_S, self->stalls);
+    client_send(self->client, &self->request, patience_s, on_reply);
     return true;
 }
 
-static void learn(probe *self, const bluff_reply *reply)
+static void learn_server(probe *self, const bluff_reply *reply)
 {
     const char *served = reply->parts[BLUFF_PART_SERVED_MODEL]->str;
     if (*served && !bluff_json_get(self->findings, "served"))
@@ -133,33 +133,92 @@ static void learn(probe *self, const bluff_reply *reply)
         const char *caveat = current_wire(self).provider->caveat;
         set_finding(self, "caveat", caveat ? cJSON_CreateString(caveat) : cJSON_CreateNull());
     }
-    if (self->passed > 0 || self->request.choices)
-        return;
+}
+
+/* Where a template opens the trace, nothing shows that it is one until it closes. */
+static bool may_be_cut_in_trace(const probe *self, const bluff_reply *reply)
+{
+    return self->model->api != BLUFF_API_COMPLETIONS && !current_wire(self).provider->is_lab &&
+           reply->head.finish == BLUFF_FINISH_LENGTH && !answer_shows_reasoning(reply) &&
+           reply->parts[BLUFF_PART_RESPONSE]->len;
+}
+
+static void learn_model(probe *self, const bluff_reply *reply)
+{
     wire way = current_wire(self);
-    bool is_cut_in_trace = way.reasons && !way.provider->is_lab &&
-                           reply->head.finish == BLUFF_FINISH_LENGTH &&
-                           !answer_shows_reasoning(reply);
-    set_finding(self, "opens_trace",
-                cJSON_CreateBool(reply->attempt.closed_trace || is_cut_in_trace));
-    set_finding(self, "reasons", cJSON_CreateBool(way.reasons || answer_shows_reasoning(reply)));
-    if (wire_has(&way, FIELD_LOGPROBS) && reply->parts[BLUFF_PART_RESPONSE]->len &&
-        !reply->parts[BLUFF_PART_TOKEN_LOGPROBS]->len)
+    bool opens_trace =
+        reply->attempt.closed_trace || (way.reasons && may_be_cut_in_trace(self, reply));
+    set_finding(self, "opens_trace", cJSON_CreateBool(opens_trace));
+    set_finding(self, "reasons",
+                cJSON_CreateBool(way.reasons || opens_trace || answer_shows_reasoning(reply)));
+    if (!self->looks_again && wire_has(&way, FIELD_LOGPROBS) &&
+        reply->parts[BLUFF_PART_RESPONSE]->len && !reply->parts[BLUFF_PART_TOKEN_LOGPROBS]->len)
         bluff_log("model \"%s\" gives no log-probs, so its turns will have none",
                   self->model->name);
 }
 
-/* False if the failure is about no field that can be left out. */
-static bool drop_refused_fields(probe *self, const bluff_reply *reply)
+static void pass(probe *self)
 {
-    wire before = current_wire(self);
-    unsigned refused =
-        self->request.choices
-            ? 0
-            : wire_refused_fields(reply->parts[BLUFF_PART_ERROR]->str, before.fields);
-    for (int field = -1; (field = g_bit_nth_lsf(refused, field)) >= 0;)
-        cJSON_AddItemToArray((cJSON *)bluff_json_get(self->findings, "refuses"),
-                             cJSON_CreateString(field_name(field)));
-    return current_wire(self).fields != before.fields;
+    self->passed++;
+    self->looks_again = false;
+    self->request.failures = 0;
+}
+
+static void take_success(probe *self, const bluff_reply *reply)
+{
+    bool is_first = self->passed == 0 && !self->request.choices;
+    learn_server(self, reply);
+    if (is_first)
+        learn_model(self, reply);
+    bool is_unclear = is_first && !current_wire(self).reasons && may_be_cut_in_trace(self, reply) &&
+                      !bluff_json_get(self->model->entry, "reasoning");
+    if (is_unclear && !self->looks_again) {
+        self->looks_again = true;
+        g_array_index(self->decodings, bluff_decoding, 0).max_tokens = SECOND_LOOK_TOKENS;
+        return;
+    }
+    if (is_unclear)
+        bluff_log("model \"%s\" did not end a one-word answer in %d tokens; if it reasons first, "
+                  "add \"reasoning\": true to its entry",
+                  self->model->name, SECOND_LOOK_TOKENS);
+    pass(self);
+}
+
+static void note_refusal(probe *self, const char *name)
+{
+    cJSON_AddItemToArray((cJSON *)bluff_json_get(self->findings, "refuses"),
+                         cJSON_CreateString(name));
+}
+
+/* False if that changes no request. */
+static bool drop_fields(probe *self, unsigned fields)
+{
+    unsigned before = current_wire(self).fields;
+    for (int field = -1; (field = g_bit_nth_lsf(fields & before, field)) >= 0;)
+        note_refusal(self, field_name(field));
+    return current_wire(self).fields != before;
+}
+
+/* Changes the request after a failure. False if no change is likely to help. */
+static bool give_way(probe *self, const bluff_reply *reply)
+{
+    const char *cause = reply->parts[BLUFF_PART_ERROR]->str;
+    wire way = current_wire(self);
+    if (drop_fields(self, wire_refused_fields(cause, way.fields)))
+        return true;
+    if (reply->attempt.kind != BLUFF_ATTEMPT_REJECTED || self->passed > 0)
+        return false;
+    if (way.no_top_k && strstr(cause, "top_k")) {
+        note_refusal(self, NEGATIVE_TOP_K);
+        return true;
+    }
+    /* An unknown server that gives no cause may take OpenAI's fields alone. */
+    if (!wire_is(&way, "other") ||
+        !drop_fields(self, BIT(TOP_K) | BIT(MIN_P) | BIT(REPETITION_PENALTY) | BIT(REPEAT_PENALTY)))
+        return false;
+    set_finding(self, "caveat",
+                cJSON_CreateString("the server's own top-k and repetition penalty, if any"));
+    return true;
 }
 
 static bool wait_to_retry(probe *self, const bluff_reply *reply)
@@ -177,37 +236,47 @@ static bool wait_to_retry(probe *self, const bluff_reply *reply)
                bluff_json_number(self->model->entry, "retries", 0) + addresses;
 }
 
-static bool take_reply(probe *self, const bluff_reply *reply, bluff_error *err)
+static bool retry_or_fail(probe *self, const bluff_reply *reply, bluff_error *err)
 {
     const char *cause = reply->parts[BLUFF_PART_ERROR]->str;
-    if (self->purse)
-        self->purse->spent +=
-            bluff_model_charge(self->model, reply, self->reserved) - self->reserved;
-    if (bluff_finish_has_reply(reply->head.finish)) {
-        learn(self, reply);
-        self->passed++;
-        self->request.failures = 0;
-        return true;
-    }
-    if (drop_refused_fields(self, reply))
-        return true;
-    bluff_attempt_kind kind = reply->attempt.kind;
-    /* llama-server refuses an echo with a 500. */
-    bool refuses_echo =
-        self->request.choices && (kind == BLUFF_ATTEMPT_REJECTED ||
-                                  g_regex_match_simple("\\becho\\b", cause, G_REGEX_CASELESS, 0));
-    if (kind == BLUFF_ATTEMPT_UNABLE)
-        return bluff_refuse(err, "%s", cause);
-    if (refuses_echo)
-        return bluff_refuse(
-            err,
-            "the server cannot score choices by echo (%s); use vLLM, SGLang or bluff's own engine",
-            cause);
     if (!wait_to_retry(self, reply))
         return bluff_fail(err, "%s", cause);
     if (self->request.failures == 1)
         bluff_log("model \"%s\": a first request failed, and is tried again: %s", self->model->name,
                   cause);
+    return true;
+}
+
+static bool take_scoring_failure(probe *self, const bluff_reply *reply, bluff_error *err)
+{
+    const char *cause = reply->parts[BLUFF_PART_ERROR]->str;
+    /* llama-server refuses an echo with a 500. */
+    if (reply->attempt.kind == BLUFF_ATTEMPT_REJECTED ||
+        g_regex_match_simple("\\becho\\b", cause, G_REGEX_CASELESS, 0))
+        return bluff_refuse(err,
+                            "the server cannot score choices by the echo of a list of prompts "
+                            "(%s); " SCORING_REMEDY,
+                            cause);
+    return retry_or_fail(self, reply, err) || bluff_fail_in(err, "asked to echo a list of prompts");
+}
+
+static bool take_reply(probe *self, const bluff_reply *reply, bluff_error *err)
+{
+    const char *cause = reply->parts[BLUFF_PART_ERROR]->str;
+    bluff_attempt_kind kind = reply->attempt.kind;
+    if (self->purse)
+        self->purse->spent +=
+            bluff_model_charge(self->model, reply, self->reserved) - self->reserved;
+    if (bluff_finish_has_reply(reply->head.finish))
+        take_success(self, reply);
+    else if (kind == BLUFF_ATTEMPT_UNABLE)
+        return bluff_refuse(err, "%s", cause);
+    else if (self->request.choices)
+        return take_scoring_failure(self, reply, err);
+    else if (self->looks_again && kind != BLUFF_ATTEMPT_THROTTLED)
+        pass(self); /* Its context may be too short for the higher cap. */
+    else if (!give_way(self, reply))
+        return retry_or_fail(self, reply, err);
     return true;
 }
 

@@ -143,15 +143,31 @@ wire wire_for(const bluff_model *model, const cJSON *findings)
         refused |= SAMPLING_FIELDS;
     if (refused & BIT(LOGPROBS) || !bluff_json_flag(model->entry, "logprobs", true))
         refused |= BIT(LOGPROBS) | BIT(TOP_LOGPROBS);
-    return (wire){model, at, fields & ~refused, bluff_json_flag(findings, "reasons", false),
-                  bluff_json_flag(findings, "opens_trace", false)};
+    bool counts_from_zero = model->api == BLUFF_API_ANTHROPIC ||
+                            g_str_equal(at->name, "openrouter") ||
+                            bluff_findings_refuse(findings, NEGATIVE_TOP_K);
+    return (wire){.model = model,
+                  .provider = at,
+                  .fields = fields & ~refused,
+                  .reasons = bluff_json_flag(findings, "reasons", false),
+                  .opens_trace = bluff_json_flag(findings, "opens_trace", false),
+                  .no_top_k = counts_from_zero ? 0 : -1};
+}
+
+static const cJSON *thinking_of(const bluff_model *model)
+{
+    return bluff_json_get(bluff_json_get(model->entry, "extra_body"), "thinking");
+}
+
+int wire_thinking_budget(const bluff_model *model)
+{
+    return CLAMP(bluff_json_number(thinking_of(model), "budget_tokens", 0), 0, 1 << 20);
 }
 
 static bool is_said_to_reason(const bluff_model *model)
 {
     const char *effort = bluff_json_text(model->entry, "reasoning_effort");
-    const char *thinking = bluff_json_text(
-        bluff_json_get(bluff_json_get(model->entry, "extra_body"), "thinking"), "type");
+    const char *thinking = bluff_json_text(thinking_of(model), "type");
     bool implied = (effort && !g_str_equal(effort, "none")) ||
                    (thinking && !g_str_equal(thinking, "disabled"));
     return bluff_json_flag(model->entry, "reasoning", implied);
@@ -184,6 +200,11 @@ bool wire_check_decoding(const wire *self, const bluff_decoding *decoding, bluff
                             "its server does not take \"%s\"; remove that from the task's "
                             "\"decoding\", or turn it off in the model's",
                             field_name(g_bit_nth_lsf(needed & ~self->fields, -1)));
+    if (decoding->max_tokens <= wire_thinking_budget(self->model))
+        return bluff_refuse(err,
+                            "\"max_tokens\" is %d, and must be above \"budget_tokens\", which it "
+                            "includes; raise it in the model's \"decoding\"",
+                            decoding->max_tokens);
     return self->model->api != BLUFF_API_RESPONSES || decoding->max_tokens >= LEAST_OUTPUT_TOKENS ||
            bluff_refuse(err, "\"openai-responses\" needs a \"max_tokens\" of at least %d; raise it",
                         LEAST_OUTPUT_TOKENS);
@@ -214,7 +235,7 @@ bool bluff_backend_check_series(const bluff_series *series, bluff_error *err)
     if (series->task->procedure->scores_choices)
         return !wire_is(&way, "llama-server") ||
                bluff_refuse(err, "llama-server gives no log-probs for a prompt, so it cannot score "
-                                 "choices; use vLLM, SGLang or bluff's own engine");
+                                 "choices; " SCORING_REMEDY);
     if (bluff_json_flag(model->entry, "logprobs", false) && !wire_has(&way, FIELD_LOGPROBS))
         return bluff_refuse(err, "\"logprobs\" is true, but its server gives none; remove the key");
     return wire_check_decoding(&way, &series->decoding, err);

@@ -29,6 +29,9 @@ typedef enum {
 
 #define BIT(field) (1u << FIELD_##field)
 
+/* Among the fields that findings refuse, this stands for just that value. */
+#define NEGATIVE_TOP_K "top_k=-1"
+
 typedef struct {
     const char *name;
     const char *sign;    /* A pattern for its host and port, or for the program that serves. */
@@ -45,6 +48,7 @@ typedef struct {
     unsigned fields;
     bool reasons;
     bool opens_trace; /* Its template writes "<think>", so a reply starts inside the reasoning. */
+    int no_top_k;     /* The value that turns it off. */
 } wire;
 
 /* provider.c */
@@ -63,6 +67,9 @@ static inline bool wire_is(const wire *self, const char *provider_name)
 {
     return g_str_equal(self->provider->name, provider_name);
 }
+
+/* Anthropic's allowance for thinking, which a token cap must exceed; 0 without one. */
+int wire_thinking_budget(const bluff_model *model);
 
 /* Refuses settings that the server would not apply. */
 bool wire_check_decoding(const wire *self, const bluff_decoding *decoding, bluff_error *err);
@@ -91,6 +98,8 @@ void wire_read(const wire *self, const bluff_request *request, const bluff_http_
 double wire_logprob(const cJSON *value);
 
 /* wire_echo.c */
+
+#define SCORING_REMEDY "use vLLM, SGLang or bluff's own engine"
 
 /* The texts to have echoed, for g_strfreev, and the sums from a body without an error. */
 char **wire_scored_texts(const bluff_request *request);

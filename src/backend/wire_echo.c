@@ -21,13 +21,13 @@ typedef struct {
 } echo;
 
 /* The last entry is the one generated token, unless that ended the text and was left out. */
-static bool ends_with_generated(const char *text, const char *after, const char *last_token)
+static bool ends_with_generated(const cJSON *choice, const char *text, const char *last_token)
 {
-    bool is_partial =
-        g_str_has_prefix(last_token, "bytes:") || g_str_has_suffix(last_token, "\uFFFD");
-    bool ends_text = is_partial ? (guchar)text[strlen(text) - 1] >= 0x80
-                                : *last_token && g_str_has_suffix(text, last_token);
-    return *after || !ends_text;
+    /* A part of a character shows in no text. */
+    if (g_str_has_prefix(last_token, "bytes:") || g_str_has_suffix(last_token, "\uFFFD"))
+        return (guchar)text[strlen(text) - 1] < 0x80 ||
+               g_strcmp0(bluff_json_text(choice, "finish_reason"), "length") == 0;
+    return !*last_token || !g_str_has_suffix(text, last_token);
 }
 
 static bool read_echo(const cJSON *choice, const char *text, echo *out)
@@ -42,8 +42,8 @@ static bool read_echo(const cJSON *choice, const char *text, echo *out)
     const char *found = echoed && *text ? strstr(echoed, text) : NULL;
     if (!found || !last || count != cJSON_GetArraySize(logprobs))
         return false;
-    *out = (echo){tokens->child, logprobs->child,
-                  count - ends_with_generated(text, found + strlen(text), last)};
+    bool has_extra = found[strlen(text)] || ends_with_generated(choice, text, last);
+    *out = (echo){tokens->child, logprobs->child, count - has_extra};
     return out->count > 0;
 }
 
@@ -83,19 +83,21 @@ void wire_read_scores(const bluff_request *request, const cJSON *body, bluff_rep
     g_autofree echo *echoes = g_new0(echo, count);
     if (!read_echoes(bluff_json_get(body, "choices"), texts, count, echoes)) {
         reply_fail_attempt(reply, BLUFF_ATTEMPT_UNABLE,
-                           "the server does not echo each prompt with its log-probs, so it cannot "
-                           "score choices; use vLLM, SGLang or bluff's own engine");
+                           "the server does not echo each of a list of prompts with its log-probs, "
+                           "so it cannot score choices; " SCORING_REMEDY);
         return;
     }
+    double total = 0;
     for (guint i = 1; i < count; i++) {
         double sum = sum_beyond(echoes[0], echoes[i]);
         bluff_reply_add(reply, BLUFF_PART_CHOICE_LOGPROBS, &sum, sizeof sum);
-        if (isnan(sum)) {
-            g_string_truncate(reply->parts[BLUFF_PART_CHOICE_LOGPROBS], 0);
-            reply_fail_attempt(reply, BLUFF_ATTEMPT_REJECTED,
-                               "the server's echo has no log-prob for some token of a choice, or "
-                               "a token spans the end of the prompt");
-            return;
-        }
+        total += sum;
     }
+    if (isnan(total))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_REJECTED,
+                           "the server's echo has no log-prob for some token of a choice, or a "
+                           "token spans the end of the prompt");
+    else if (total == 0 && count > 2)
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_UNABLE,
+                           "the server gives every choice a log-prob of 0; " SCORING_REMEDY);
 }

@@ -10,7 +10,8 @@ enum { LONGEST_WAIT_S = 300, MOST_QUOTED_BYTES = 16 << 10 };
 #define ITEM_REFUSED                                                                               \
     "context.(length|size|window)|maximum model length|prompt is too "                             \
     "long|content.(filter|policy|management)|"                                                     \
-    "invalid_prompt|ResponsibleAI|moderation|flagged|string_above_max_length|request_too_large"
+    "invalid_prompt|ResponsibleAI|moderation|flagged|string_above_max_length|request_too_large|"   \
+    "must (have|be) non-empty"
 #define FIELD_REFUSED                                                                              \
     "unsupported|n[o']t (be "                                                                      \
     ")?(support|permit|allow|recogni|enabled)|unknown|unrecogni|unexpected|unused|"                \
@@ -25,7 +26,7 @@ void reply_fail_attempt(bluff_reply *reply, bluff_attempt_kind kind, const char 
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments), *cause = g_utf8_make_valid(raw, -1);
     va_end(arguments);
     reply->attempt.kind = kind;
     bluff_reply_fail(reply,
@@ -73,7 +74,9 @@ static char *describe(const bluff_http_reply *http, const cJSON *body, const cJS
     } else if (cJSON_IsArray(details)) {
         append_details(text, details);
     } else if (http->body->len && http->body->len < MOST_QUOTED_BYTES) {
-        g_autofree char *raw = g_utf8_make_valid(http->body->str, http->body->len);
+        /* Printed anew, since needless escapes would hide a key from the scrubbing. */
+        g_autofree char *raw =
+            body ? bluff_json_print(body) : g_utf8_make_valid(http->body->str, http->body->len);
         g_string_append_printf(text, ": %s", g_strstrip(raw));
     }
     return g_string_free(text, FALSE);
@@ -82,11 +85,12 @@ static char *describe(const bluff_http_reply *http, const cJSON *body, const cJS
 static bluff_attempt_kind classify(long status, const bluff_http_reply *http, const char *message)
 {
     bool asks_to_wait = http->retry_after_s > 0;
-    if (status != 429 && status != 401 && says(message, ITEM_REFUSED))
+    /* With a 500, llama-server means that other requests have filled the context that all share. */
+    bool blames_sender = status < 500 || http->status == 200;
+    if (blames_sender && status != 429 && status != 401 && says(message, ITEM_REFUSED))
         return BLUFF_ATTEMPT_SETTLED;
     /* A limit for each minute comes with a wait, whatever else its message mentions. */
-    bool is_spent = (status < 500 || http->status == 200) &&
-                    says(message, asks_to_wait ? "insufficient_quota" : SPENT);
+    bool is_spent = blames_sender && says(message, asks_to_wait ? "insufficient_quota" : SPENT);
     if (is_spent || http->retry_after_s > LONGEST_WAIT_S)
         return BLUFF_ATTEMPT_HOPELESS;
     if (g_strcmp0(http->should_retry, "false") == 0 && status != 401)
@@ -111,8 +115,7 @@ bool wire_read_failure(const bluff_http_reply *http, const cJSON *body, bluff_re
                                      .was_sent = http->was_sent,
                                      .retry_after_s = MIN(http->retry_after_s, LONGEST_WAIT_S)};
     if (http->fault) {
-        g_autofree char *cause = g_utf8_make_valid(http->fault, -1);
-        reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED, "%s", cause);
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED, "%s", http->fault);
     } else if (http->status / 100 == 3) {
         reply_fail_attempt(
             reply, BLUFF_ATTEMPT_HOPELESS,

@@ -83,18 +83,44 @@ static bool is_type(const cJSON *block, const char *type)
     return g_strcmp0(bluff_json_text(block, "type"), type) == 0;
 }
 
-/* Content as a list of typed blocks. A model that declines in its own words has answered. */
-static void add_blocks(bluff_reply *reply, const cJSON *blocks, bluff_part part)
+/* Mistral nests blocks in a thought, and Anthropic may keep its words back. */
+static void add_thought(bluff_reply *reply, const cJSON *block)
 {
+    GString *reasoning = reply->parts[BLUFF_PART_REASONING];
+    const cJSON *pieces = bluff_json_get(block, "thinking"), *piece;
+    add_text(reply, BLUFF_PART_REASONING, block, "text");
+    add_text(reply, BLUFF_PART_REASONING, block, "thinking");
+    cJSON_ArrayForEach (piece, pieces)
+        add_text(reply, BLUFF_PART_REASONING, piece, "text");
+    if (!reasoning->len)
+        g_string_append(reasoning, "[withheld]");
+}
+
+/* Content as a list of typed blocks; false if it is no such list. A model that declines in its own
+ * words has answered. */
+static bool add_blocks(bluff_reply *reply, const cJSON *blocks, bluff_part part)
+{
+    bool is_sound = cJSON_IsArray(blocks);
     const cJSON *block;
     cJSON_ArrayForEach (block, blocks) {
-        bool is_thought = is_type(block, "thinking") || is_type(block, "reasoning_text");
-        add_text(reply, is_thought ? BLUFF_PART_REASONING : part, block, "text");
-        add_text(reply, BLUFF_PART_REASONING, block, "thinking");
+        const char *type = bluff_json_text(block, "type");
+        if (type && (strstr(type, "thinking") || strstr(type, "reasoning"))) {
+            add_thought(reply, block);
+            continue;
+        }
+        is_sound &= bluff_json_text(block, "text") || (type && !g_str_has_suffix(type, "text"));
+        add_text(reply, part, block, "text");
         add_text(reply, part, block, "refusal");
         if (part == BLUFF_PART_RESPONSE)
             add_token_list(reply, bluff_json_get(block, "logprobs"));
     }
+    return is_sound;
+}
+
+/* Silence counts only where the server says how it ended. */
+static bool has_text_or_ending(const bluff_reply *reply)
+{
+    return reply->parts[BLUFF_PART_RESPONSE]->len || reply->parts[BLUFF_PART_FINISH_REASON]->len;
 }
 
 /* Each reader gives false if the body is no reply in its dialect. */
@@ -106,9 +132,10 @@ static bool read_choice(const cJSON *body, bool is_chat, bluff_reply *reply)
     add_text(reply, BLUFF_PART_FINISH_REASON, choice, "finish_reason");
     add_text(reply, BLUFF_PART_RESPONSE, is_chat ? message : choice, is_chat ? "content" : "text");
     add_text(reply, BLUFF_PART_RESPONSE, message, "refusal");
-    add_text(reply, BLUFF_PART_REASONING, message,
-             bluff_json_text(message, "reasoning") ? "reasoning" : "reasoning_content");
-    add_blocks(reply, content, BLUFF_PART_RESPONSE);
+    add_text(reply, BLUFF_PART_REASONING, message, "reasoning");
+    if (!reply->parts[BLUFF_PART_REASONING]->len)
+        add_text(reply, BLUFF_PART_REASONING, message, "reasoning_content");
+    bool has_blocks = add_blocks(reply, content, BLUFF_PART_RESPONSE);
     add_logprobs(reply, bluff_json_get(choice, "logprobs"));
     if (bluff_json_text(choice, "stop_reason") || bluff_json_text(choice, "matched_stop"))
         reply->head.finish = BLUFF_FINISH_STOP;
@@ -117,32 +144,36 @@ static bool read_choice(const cJSON *body, bool is_chat, bluff_reply *reply)
         return true;
     if (!is_chat)
         return bluff_json_text(choice, "text");
-    return cJSON_IsString(content) || cJSON_IsArray(content) ||
-           (!content && *reason && message && message->child);
+    bool lacks_content = !content && cJSON_IsObject(message) && message->child;
+    return cJSON_IsString(content) || ((has_blocks || lacks_content) && has_text_or_ending(reply));
 }
 
 static bool read_response(const cJSON *body, bluff_reply *reply)
 {
     const cJSON *output = bluff_json_get(body, "output"), *item;
+    bool is_sound = cJSON_IsArray(output);
     cJSON_ArrayForEach (item, output) {
+        const cJSON *content = bluff_json_get(item, "content");
         add_blocks(reply, bluff_json_get(item, "summary"), BLUFF_PART_REASONING);
-        add_blocks(reply, bluff_json_get(item, "content"),
-                   is_type(item, "message") ? BLUFF_PART_RESPONSE : BLUFF_PART_REASONING);
+        if (is_type(item, "message") || !bluff_json_get(item, "type"))
+            is_sound &= add_blocks(reply, content, BLUFF_PART_RESPONSE);
+        else
+            add_blocks(reply, content, BLUFF_PART_REASONING);
     }
     const cJSON *details = bluff_json_get(body, "incomplete_details");
     bool has_reason = bluff_json_text(details, "reason");
     add_text(reply, BLUFF_PART_FINISH_REASON, has_reason ? details : body,
              has_reason ? "reason" : "status");
-    return cJSON_IsArray(output);
+    return is_sound && has_text_or_ending(reply);
 }
 
 static bool read_message(const cJSON *body, bluff_reply *reply)
 {
-    add_blocks(reply, bluff_json_get(body, "content"), BLUFF_PART_RESPONSE);
+    bool is_sound = add_blocks(reply, bluff_json_get(body, "content"), BLUFF_PART_RESPONSE);
     add_text(reply, BLUFF_PART_FINISH_REASON, body, "stop_reason");
     if (bluff_json_text(body, "stop_sequence"))
         reply->head.finish = BLUFF_FINISH_STOP;
-    return cJSON_IsArray(bluff_json_get(body, "content"));
+    return is_sound && has_text_or_ending(reply);
 }
 
 static uint32_t count_of(const cJSON *object, const char *key)
@@ -158,8 +189,9 @@ static uint32_t detail_of(const cJSON *usage, const char *group, const char *oth
     return count_of(details ? details : bluff_json_get(usage, other_name), key);
 }
 
-static void read_usage(const cJSON *usage, bluff_reply_head *head)
+static void read_usage(const cJSON *usage, bluff_reply *reply)
 {
+    bluff_reply_head *head = &reply->head;
     uint32_t cache_read = count_of(usage, "cache_read_input_tokens");
     head->prompt_tokens = count_of(usage, "prompt_tokens");
     if (!head->prompt_tokens)
@@ -172,6 +204,8 @@ static void read_usage(const cJSON *usage, bluff_reply_head *head)
     uint32_t total = count_of(usage, "total_tokens"), counted = head->prompt_tokens + stated;
     uint32_t hidden = head->prompt_tokens && total > counted ? total - counted : 0;
     head->output_tokens = stated + hidden;
+    if (!stated && reply->parts[BLUFF_PART_RESPONSE]->len) /* Then the rest is the answer. */
+        hidden = 0;
     uint32_t reasoning =
         detail_of(usage, "completion_tokens_details", "output_tokens_details", "reasoning_tokens");
     head->reasoning_tokens = MAX(MAX(reasoning, hidden), count_of(usage, "reasoning_tokens"));
@@ -182,6 +216,14 @@ static bool is_one_of(const char *word, const char *const *words)
     return g_strv_contains(words, word);
 }
 
+/* Ollama cuts a long prompt to its context, or one token less, without a word. Contexts are powers
+ * of two. */
+static bool fills_a_context(uint32_t tokens)
+{
+    uint32_t even = tokens + tokens % 2;
+    return even >= 2048 && (even & (even - 1)) == 0;
+}
+
 static void read_ending(const wire *self, const bluff_request *request, bluff_reply *reply)
 {
     const char *reason = reply->parts[BLUFF_PART_FINISH_REASON]->str;
@@ -190,6 +232,10 @@ static void read_ending(const wire *self, const bluff_request *request, bluff_re
     bool is_vague = !*reason || g_str_equal(reason, "completed");
     if (g_str_has_prefix(reason, "content_filter") || g_str_equal(reason, "refusal"))
         reply_fail_attempt(reply, BLUFF_ATTEMPT_SETTLED, "the provider's filter stopped the reply");
+    else if (!reply->parts[BLUFF_PART_RESPONSE]->len &&
+             is_one_of(reason, (const char *[]){"tool_calls", "tool_use", "function_call", NULL}))
+        reply_fail_attempt(reply, BLUFF_ATTEMPT_SETTLED,
+                           "the model called a tool, and said nothing");
     else if (is_one_of(reason, (const char *[]){"abort", "error", "failed", "cancelled", "queued",
                                                 "in_progress", "pause_turn",
                                                 "insufficient_system_resource", NULL}))
@@ -200,9 +246,7 @@ static void read_ending(const wire *self, const bluff_request *request, bluff_re
                                         "model_context_window_exceeded", "repetition", NULL}) ||
              (is_vague && head->output_tokens >= (uint32_t)request->decoding->max_tokens))
         reply->head.finish = BLUFF_FINISH_LENGTH;
-    /* Ollama cuts a long prompt to its context without a word, and contexts are powers of two. */
-    uint32_t near = head->prompt_tokens + 1;
-    if (wire_is(self, "ollama") && near >= 2048 && (near & (near - 1)) <= 1)
+    if (wire_is(self, "ollama") && fills_a_context(head->prompt_tokens))
         reply_fail_attempt(
             reply, BLUFF_ATTEMPT_REJECTED,
             "Ollama seems to have cut the prompt to %u tokens; raise OLLAMA_CONTEXT_LENGTH",
@@ -242,11 +286,12 @@ void wire_read(const wire *self, const bluff_request *request, const bluff_http_
     g_autoptr(cJSON) body = http->fault ? NULL : parse_body(http->body);
     if (wire_read_failure(http, body, reply))
         return;
-    read_usage(bluff_json_get(body, "usage"), &reply->head);
+    bool is_reply = request->choices ? cJSON_GetArraySize(bluff_json_get(body, "choices")) > 0
+                                     : read_text(self, body, reply);
+    read_usage(bluff_json_get(body, "usage"), reply);
     add_text(reply, BLUFF_PART_SERVED_MODEL, body, "model");
     add_text(reply, BLUFF_PART_FINGERPRINT, body, "system_fingerprint");
-    if (request->choices ? !cJSON_GetArraySize(bluff_json_get(body, "choices"))
-                         : !read_text(self, body, reply))
+    if (!is_reply)
         reply_fail_attempt(reply, BLUFF_ATTEMPT_FAILED,
                            "HTTP %ld, but no reply in the form of \"%s\"", http->status,
                            bluff_json_text(self->model->entry, "api"));

@@ -17,12 +17,11 @@ static void add_sampling(const wire *self, cJSON *body, const bluff_decoding *de
     bool is_anthropic = self->model->api == BLUFF_API_ANTHROPIC;
     /* Anthropic's own defaults are neutral, and it refuses top_p beside temperature. */
     bool states_all = !is_anthropic || (!self->provider->is_lab && decoding->temperature > 0);
-    int no_top_k = is_anthropic || wire_is(self, "openrouter") ? 0 : -1;
     add_number(self, body, FIELD_TEMPERATURE, decoding->temperature);
     if (states_all || decoding->top_p < 1)
         add_number(self, body, FIELD_TOP_P, decoding->top_p);
     if (states_all || decoding->top_k)
-        add_number(self, body, FIELD_TOP_K, decoding->top_k ? decoding->top_k : no_top_k);
+        add_number(self, body, FIELD_TOP_K, decoding->top_k ? decoding->top_k : self->no_top_k);
     for (wire_field field = FIELD_MIN_P; field <= FIELD_MIROSTAT; field++)
         add_number(self, body, field, neutral[field]);
     if (decoding->min_tokens)
