@@ -220,7 +220,10 @@ void served_entries_tell_apart(GPtrArray *models)
     for (guint i = 0; i < models->len; i++) {
         bluff_model *model = models->pdata[i];
         if (g_hash_table_contains(ambiguous, GSIZE_TO_POINTER(model->service.low))) {
-            keys_default(model->entry, "id", cJSON_CreateString(model->name));
+            /* Without an id of its own, the list ends after the name. */
+            g_autofree char *id =
+                g_strjoin(" ", model->name, bluff_json_text(model->entry, "id"), NULL);
+            keys_set(model->entry, "id", cJSON_CreateString(id));
             served_entry_read(model);
         }
     }
