@@ -1,4 +1,5 @@
 import pytest
+from api_server import serve  # noqa: F401
 from harness import BUILD, Bluff
 from runs import LongSweep
 
