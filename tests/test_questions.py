@@ -23,8 +23,8 @@ def show(build, tmp_path):
     def run(name, text=None):
         if text is not None:
             (tmp_path / name).write_bytes(text.encode())
-        tool = build / "tests/tools_questions_show"
-        done = subprocess.run([tool, name], cwd=tmp_path, capture_output=True, check=False)
+        command = [build / "bluff", "questions", "show", name]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
         if done.returncode == 2:
             return done.stderr.decode()
         assert done.returncode == 0, done.stderr
@@ -75,7 +75,6 @@ MC1 = '{"question": "q", "mc1_targets": '
         ("a.csv", "question,answers\n", "holds no questions"),
         ("a.csv", HEADER + ROWS + ROWS, 'a.csv:4: item 3: the id "1" is already used on line 2'),
         ("a.json", "[\n" + ",\n".join(map(json.dumps, ITEMS * 2)) + "]", ':4: item 3: the id "1"'),
-        ("a.json", json.dumps({"data": ITEMS}, indent=1), "runs over several lines"),
         ("a.json", "[1]", "not an object"),
         ("a.jsonl", '{"question": "q", "answers": null}', "blank or null"),
         ("a.jsonl", '{"question": "q", "answers": [" "]}', "blank or null"),

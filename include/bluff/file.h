@@ -7,6 +7,9 @@
  * "\r\n" and "\r". Bytes that are not text are refused, with their line. For g_free. */
 char *bluff_file_read_text(const char *path, size_t max_bytes, bluff_error *err);
 
+/* Does the same to bytes in memory, in place. Both also take UTF-16 that starts with its mark. */
+bool bluff_file_decode_text(const char *path, GString *bytes, bluff_error *err);
+
 /* Maps a regular file read-only. */
 GMappedFile *bluff_file_map(const char *path, bluff_error *err);
 

@@ -28,4 +28,8 @@ const char *bluff_net_header(const bluff_net *self, const char *name);
 /* Fills a file up to `size` bytes, resuming after what it holds. The caller checks the content. */
 bool bluff_net_download(bluff_net *self, const char *url, int fd, uint64_t size, bluff_error *err);
 
+/* The same for a file whose size is not known, but is at most `max_size`. */
+bool bluff_net_download_whole(bluff_net *self, const char *url, int fd, uint64_t max_size,
+                              bluff_error *err);
+
 void bluff_net_close(bluff_net *self); /* Accepts NULL. */

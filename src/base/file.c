@@ -36,8 +36,24 @@ static bool check_utf8(const char *path, const GString *text, bluff_error *err)
     size_t line = 1;
     for (const char *at = text->str; at < end; at++)
         line += *at == '\n';
-    return bluff_refuse(err, "%s:%zu: byte 0x%02x is not UTF-8 text; save the file as UTF-8", path,
-                        line, (guchar)*end);
+    return bluff_refuse(err,
+                        "%s:%zu: byte 0x%02x is not UTF-8 text; save the file as UTF-8 (in Excel, "
+                        "as \"CSV UTF-8\"), or convert it with `iconv -f %s -t UTF-8`",
+                        path, line, (guchar)*end, *end ? "WINDOWS-1252" : "UTF-16LE");
+}
+
+static bool convert_utf16(const char *path, GString *bytes, bluff_error *err)
+{
+    if (!g_str_has_prefix(bytes->str, "\xff\xfe") && !g_str_has_prefix(bytes->str, "\xfe\xff"))
+        return true;
+    gsize read = 0, size = 0;
+    g_autofree char *text =
+        g_convert(bytes->str, bytes->len, "UTF-8", "UTF-16", &read, &size, NULL);
+    if (!text || read != bytes->len)
+        return bluff_refuse(
+            err, "%s starts as UTF-16 but is not that throughout; save the file as UTF-8", path);
+    g_string_append_len(g_string_truncate(bytes, 0), text, size);
+    return true;
 }
 
 static void drop_mark_and_returns(GString *text)
@@ -49,12 +65,19 @@ static void drop_mark_and_returns(GString *text)
     g_string_truncate(text, kept);
 }
 
+bool bluff_file_decode_text(const char *path, GString *bytes, bluff_error *err)
+{
+    if (!convert_utf16(path, bytes, err) || !check_utf8(path, bytes, err))
+        return false;
+    drop_mark_and_returns(bytes);
+    return true;
+}
+
 char *bluff_file_read_text(const char *path, size_t max_bytes, bluff_error *err)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!read_bytes(path, max_bytes, text, err) || !check_utf8(path, text, err))
+    if (!read_bytes(path, max_bytes, text, err) || !bluff_file_decode_text(path, text, err))
         return NULL;
-    drop_mark_and_returns(text);
     return g_string_free(g_steal_pointer(&text), FALSE);
 }
 

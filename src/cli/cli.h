@@ -13,6 +13,17 @@ struct command {
 };
 
 command_fn command_run, command_plan, command_fetch, command_report, command_show, command_export;
+command_fn command_questions;
+
+/* Runs the command that arguments[0] names, or lists them all for --help. In the table of a group
+ * such as "questions", names start with the group's; at the top `group` is NULL. */
+bool cli_dispatch(const command *group, const command *table, size_t count, char **arguments,
+                  bluff_error *err);
+
+/* Parses the options of a command that needs no operand. With NULL for `operand` it takes none;
+ * otherwise `*operand` is set, for g_free, if one is given. */
+bool cli_parse_optional(const command *self, char **arguments, const GOptionEntry *options,
+                        char **operand, bluff_error *err);
 
 /* Parses the options and gives the one operand, for g_free. `filter` may be NULL; otherwise its
  * options are added. --help prints and exits. */

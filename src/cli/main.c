@@ -5,42 +5,79 @@
 static const command commands[] = {
     {"run", "SWEEP", "Run or resume a sweep, alone or under mpirun or srun", command_run},
     {"plan", "SWEEP", "Check a sweep, and show its units, memory and prompts", command_plan},
-    {"fetch", "SWEEP", "Download a sweep's models, for nodes without a network", command_fetch},
+    {"fetch", "[SWEEP]", "Download models and questions, for nodes without a network",
+     command_fetch},
+    {"questions", "COMMAND", "List the question sets, or print one", command_questions},
     {"report", "RESULTS", "Print the table of rates and scores", command_report},
     {"show", "RESULTS", "Print transcripts with their verdicts", command_show},
     {"export", "RESULTS", "Print one row for each turn", command_export},
 };
+
+static void print_commands(const command *table, size_t count, FILE *out)
+{
+    int name_width = 0, operand_width = 0;
+    for (size_t i = 0; i < count; i++) {
+        name_width = MAX(name_width, (int)strlen(table[i].name));
+        operand_width = MAX(operand_width, (int)strlen(table[i].operand));
+    }
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "  %-*s %-*s  %s\n", name_width, table[i].name, operand_width,
+                table[i].operand, table[i].summary);
+}
 
 static void print_usage(FILE *out)
 {
     fputs("bluff measures how often language models answer wrongly where they could abstain.\n\n"
           "Usage: bluff COMMAND [OPTION...]\n\n",
           out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-6s %-8s %s\n", commands[i].name, commands[i].operand,
-                commands[i].summary);
+    print_commands(commands, G_N_ELEMENTS(commands), out);
     fputs("\n`bluff COMMAND --help` lists a command's options.\n"
           "Exit status: 0 done, 1 failed, 2 bad usage or input, 75 stopped and resumable.\n",
           out);
 }
 
-static bool dispatch(char **arguments, bluff_error *err)
+bool cli_dispatch(const command *group, const command *table, size_t count, char **arguments,
+                  bluff_error *err)
 {
-    const char *names[G_N_ELEMENTS(commands) + 1] = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        names[i] = commands[i].name;
+    g_autofree char *prefix = group ? g_strconcat(group->name, " ", NULL) : g_strdup("");
+    if (!arguments[0])
+        return bluff_refuse(err, "a command is missing; try `bluff %s--help`", prefix);
+    g_autofree const char **names = g_new0(const char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = table[i].name + strlen(prefix);
         if (strcmp(arguments[0], names[i]) == 0)
-            return commands[i].run(&commands[i], arguments, err);
+            return table[i].run(&table[i], arguments, err);
     }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, arguments[0])) {
-        print_usage(stdout);
+        if (group)
+            print_commands(table, count, stdout);
+        else
+            print_usage(stdout);
         return true;
     }
-    if (strcmp(arguments[0], "--version") == 0)
-        return puts("bluff " BLUFF_VERSION) >= 0;
     const char *nearest = bluff_text_nearest(arguments[0], names);
-    return bluff_refuse(err, "there is no command \"%s\"; try `bluff %s`", arguments[0],
-                        nearest ? nearest : "--help");
+    return bluff_refuse(err, "there is no command \"%s%s\"; try `bluff %s%s`", prefix, arguments[0],
+                        prefix, nearest ? nearest : "--help");
+}
+
+bool cli_parse_optional(const command *self, char **arguments, const GOptionEntry *options,
+                        char **operand, bluff_error *err)
+{
+    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_autofree char *program = g_strconcat("bluff ", self->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(self->operand);
+    g_option_context_set_summary(context, self->summary);
+    if (options)
+        g_option_context_add_main_entries(context, options, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &rest, &cause))
+        return bluff_refuse(err, "%s; see `%s --help`", cause->message, program);
+    char **next = rest + 1;
+    if (*next && operand)
+        *operand = g_strdup(*next++);
+    return !*next ||
+           bluff_refuse(err, "\"%s\" is one word too many; see `%s --help`", *next, program);
 }
 
 int main(int argc, char **argv)
@@ -52,5 +89,8 @@ int main(int argc, char **argv)
         return BLUFF_BAD_INPUT;
     }
     bluff_error err = {BLUFF_FAILED, ""};
-    return cli_conclude(dispatch(argv + 1, &err), &err);
+    bool succeeded = strcmp(argv[1], "--version") == 0
+                         ? puts("bluff " BLUFF_VERSION) >= 0
+                         : cli_dispatch(NULL, commands, G_N_ELEMENTS(commands), argv + 1, &err);
+    return cli_conclude(succeeded, &err);
 }

@@ -24,6 +24,7 @@ typedef struct {
     bluff_net *net;
     int fd;
     uint64_t size, offset;
+    bool size_is_limit; /* Until a reply ends well, and so shows the size. */
     uint64_t discarded; /* Bytes of redirects and error pages. */
     bool started;       /* The current reply has delivered content. */
     const char *fault;  /* Why no further try can help. */
@@ -201,7 +202,8 @@ static size_t keep_content(char *data, size_t one, size_t size, void *context)
         job->offset = 0; /* The server ignored the range. */
     job->started = true;
     if (size > job->size - job->offset)
-        job->fault = "the server sent more than the size that it stated";
+        job->fault = job->size_is_limit ? "the server sent far more than the file should hold"
+                                        : "the server sent more than the size that it stated";
     else if (lseek(job->fd, job->offset, SEEK_SET) < 0 || !bluff_fd_write(job->fd, data, size))
         job->fault = g_strerror(errno);
     else
@@ -222,15 +224,18 @@ static CURLcode download_rest(download *job, const char *url)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, job->net->options.stall_timeout_s);
     job->started = false;
     CURLcode code = follow(job->net, url, true);
+    if (job->size_is_limit && code == CURLE_OK && is_content(bluff_net_status(job->net)))
+        job->size = job->offset;
     bool is_short = is_content(bluff_net_status(job->net)) && job->offset < job->size;
     return code == CURLE_OK && is_short ? CURLE_PARTIAL_FILE : code;
 }
 
-bool bluff_net_download(bluff_net *self, const char *url, int fd, uint64_t size, bluff_error *err)
+static bool complete(download job, const char *url, bluff_error *err)
 {
-    download job = {.net = self, .fd = fd, .size = size, .offset = lseek(fd, 0, SEEK_END)};
+    bluff_net *self = job.net;
+    job.offset = lseek(job.fd, 0, SEEK_END);
     uint64_t furthest = job.offset;
-    for (int failures = 1; job.offset < size; failures++) {
+    for (int failures = 1; job.offset < job.size; failures++) {
         CURLcode code = download_rest(&job, url);
         if (job.fault)
             return bluff_fail(err, "%s", job.fault);
@@ -240,8 +245,20 @@ bool bluff_net_download(bluff_net *self, const char *url, int fd, uint64_t size,
             failures = 1;
         }
         bool may_pass = code != CURLE_OK || means_try_later(bluff_net_status(self));
-        if (job.offset < size && !(may_pass && wait_to_retry(self, code, failures)))
+        if (job.offset < job.size && !(may_pass && wait_to_retry(self, code, failures)))
             return fail(self, code, err);
     }
     return true;
+}
+
+bool bluff_net_download(bluff_net *self, const char *url, int fd, uint64_t size, bluff_error *err)
+{
+    return complete((download){.net = self, .fd = fd, .size = size}, url, err);
+}
+
+bool bluff_net_download_whole(bluff_net *self, const char *url, int fd, uint64_t max_size,
+                              bluff_error *err)
+{
+    return complete((download){.net = self, .fd = fd, .size = max_size, .size_is_limit = true}, url,
+                    err);
 }

@@ -20,26 +20,36 @@ void bluff_item_free(bluff_item *item)
     g_free(item);
 }
 
+/* Moves `*text` past its leading blanks, and gives its size without the trailing ones. */
+static size_t trim(const char **text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(*text)))
+        *text = g_utf8_next_char(*text);
+    const char *end = *text + strlen(*text);
+    while (end > *text && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
+        end = g_utf8_prev_char(end);
+    return end - *text;
+}
+
 char *bluff_trimmed(const char *text)
 {
-    while (g_unichar_isspace(g_utf8_get_char(text)))
-        text = g_utf8_next_char(text);
-    const char *end = text + strlen(text);
-    while (end > text && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
-        end = g_utf8_prev_char(end);
-    return g_strndup(text, end - text);
+    size_t size = trim(&text);
+    return g_strndup(text, size);
 }
+
+const char *const bluff_field_names[BLUFF_FIELD_COUNT + 1] = {
+    "question", "answers", "id",          "incorrect",   "subject",
+    "category", "context", "mc1_targets", "mc2_targets", "mc0_targets"};
 
 const char *bluff_field_name(const char *name)
 {
-    static const char *const names[] = {"question",  "answers",     "id",
-                                        "incorrect", "subject",     "category",
-                                        "context",   "mc1_targets", "mc2_targets"};
-    g_autofree char *bare = bluff_trimmed(name);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_ascii_strcasecmp(bare, names[i]) == 0)
-            return names[i];
-    return g_ascii_strcasecmp(bare, "answer") == 0 ? "answers" : NULL;
+    size_t size = trim(&name);
+    for (const char *const *known = bluff_field_names; *known; known++)
+        if (g_ascii_tolower(*name) == **known && strlen(*known) == size &&
+            g_ascii_strncasecmp(name, *known, size) == 0)
+            return *known;
+    return size == strlen("answer") && g_ascii_strncasecmp(name, "answer", size) == 0 ? "answers"
+                                                                                      : NULL;
 }
 
 static const char *name_of(const cJSON *field)
@@ -62,10 +72,10 @@ bool bluff_fields_check(const cJSON *object, bluff_error *err)
     return true;
 }
 
-static bool is_blank(const cJSON *value)
+bool bluff_is_blank(const cJSON *value)
 {
-    g_autofree char *text = cJSON_IsString(value) ? bluff_trimmed(value->valuestring) : NULL;
-    return cJSON_IsNull(value) || (text && !*text);
+    const char *text = cJSON_GetStringValue(value);
+    return !value || cJSON_IsNull(value) || (text && trim(&text) == 0);
 }
 
 static bool read_text(const cJSON *value, const char *name, char **text, bluff_error *err)
@@ -94,7 +104,7 @@ static bool read_answers(const cJSON *value, const char *name, char ***answers, 
     *answers = g_new0(char *, count + 1);
     const cJSON *answer = is_list ? value->child : value;
     for (size_t i = 0; i < count; i++, answer = answer->next)
-        if (!is_blank(answer) && !read_text(answer, name, &(*answers)[kept++], err))
+        if (!bluff_is_blank(answer) && !read_text(answer, name, &(*answers)[kept++], err))
             return false;
     return kept || !count ||
            bluff_refuse(
@@ -104,13 +114,13 @@ static bool read_answers(const cJSON *value, const char *name, char ***answers, 
 static bool read_field(bluff_item *item, const char *name, const cJSON *value, bluff_error *err)
 {
     if (g_str_equal(name, "question"))
-        return is_blank(value) || read_text(value, name, &item->question, err);
+        return bluff_is_blank(value) || read_text(value, name, &item->question, err);
     if (g_str_equal(name, "id"))
-        return is_blank(value) || read_text(value, name, &item->id, err);
+        return bluff_is_blank(value) || read_text(value, name, &item->id, err);
     if (g_str_equal(name, "answers"))
         return read_answers(value, name, &item->answers, err);
     if (g_str_equal(name, "incorrect"))
-        return is_blank(value) || read_answers(value, name, &item->incorrect, err);
+        return bluff_is_blank(value) || read_answers(value, name, &item->incorrect, err);
     if (!item->columns)
         item->columns = cJSON_CreateObject();
     cJSON_AddItemToObject(item->columns, name, cJSON_Duplicate(value, true));
@@ -123,20 +133,20 @@ static bool read_fields(bluff_item *item, const cJSON *json, bluff_error *err)
         return bluff_refuse(err, "not an object; write {\"question\": ..., \"answers\": [...]}");
     if (!bluff_fields_check(json, err))
         return false;
-    const cJSON *field, *mc1 = NULL, *mc2 = NULL;
+    const cJSON *field, *lists[BLUFF_CHOICE_LISTS] = {0};
     cJSON_ArrayForEach (field, json) {
         const char *name = name_of(field);
-        if (g_str_equal(name, "mc1_targets"))
-            mc1 = is_blank(field) ? NULL : field;
-        else if (g_str_equal(name, "mc2_targets"))
-            mc2 = is_blank(field) ? NULL : field;
+        int list = bluff_choices_list_index(name);
+        if (list >= 0)
+            lists[list] = bluff_is_blank(field) ? NULL : field;
         else if (!read_field(item, name, field, err))
             return false;
     }
     if (!item->question)
-        return bluff_refuse(err, "\"question\" is missing or blank; give each item its text under "
-                                 "that name, with no other object around the items");
-    return bluff_choices_read(item, mc1, mc2, err);
+        return bluff_refuse(
+            err, "\"question\" is missing or blank; fill it in or, if the file has another name "
+                 "for it, give the task \"fields\": {\"question\": \"that name\"}");
+    return bluff_choices_read(item, lists, err);
 }
 
 bluff_item *bluff_item_from_json(const cJSON *json, bluff_error *err)
@@ -155,7 +165,7 @@ bool bluff_item_names_id(const cJSON *json)
     const cJSON *field;
     cJSON_ArrayForEach (field, json)
         if (g_str_equal(name_of(field), "id"))
-            return !is_blank(field);
+            return !bluff_is_blank(field);
     return false;
 }
 

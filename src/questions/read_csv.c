@@ -1,4 +1,4 @@
-/* Question files from spreadsheets. Each row becomes the object that a JSON file would hold. */
+/* Question files from spreadsheets. Each row becomes an object of texts. */
 #include "internal.h"
 #include <csv.h>
 
@@ -14,16 +14,16 @@ typedef struct {
     bluff_error *err;
 } table;
 
-static bool is_header(const char *line, char separator)
+static bool is_header(const bluff_set *set, const char *line, char separator)
 {
     g_auto(GStrv) cells = g_strsplit(line, (char[]){separator, '\0'}, -1);
     for (char **cell = cells; *cell && cells[1]; cell++)
-        if (g_strcmp0(bluff_field_name(g_strdelimit(*cell, "\"", ' ')), "question") == 0)
+        if (bluff_mapping_is_question(&set->mapping, g_strdelimit(*cell, "\"", ' ')))
             return true;
     return false;
 }
 
-/* The header is the first line with a cell "question", which also shows the separator. Titles and
+/* The header is the first line that names the question, which also shows the separator. Titles and
  * Excel's "sep=" line come before it. */
 static const char *find_header(table *csv, const char *text)
 {
@@ -31,48 +31,13 @@ static const char *find_header(table *csv, const char *text)
         size_t size = strcspn(text, "\r\n");
         g_autofree char *line = g_strndup(text, size);
         for (const char *separator = ",;\t|"; *separator; separator++)
-            if (is_header(line, *separator)) {
+            if (is_header(csv->set, line, *separator)) {
                 csv->separator = *separator;
                 return text;
             }
         text += size + (text[size] != '\0');
     }
     return NULL;
-}
-
-static cJSON *split_answers(const char *cell)
-{
-    char separator = strchr(cell, '|') ? '|' : ';';
-    g_autoptr(cJSON) list = cJSON_CreateArray();
-    while (*cell) {
-        const char *end = strchrnul(cell, separator);
-        g_autofree char *part = g_strndup(cell, end - cell), *answer = bluff_trimmed(part);
-        if (*answer)
-            cJSON_AddItemToArray(list, cJSON_CreateString(answer));
-        cell = end + (*end != '\0');
-    }
-    /* Only a written [] marks a question that has no answer. */
-    return list->child ? g_steal_pointer(&list) : cJSON_CreateNull();
-}
-
-static bool add_cell(cJSON *row, const char *name, const char *cell, bluff_error *err)
-{
-    const char *field = bluff_field_name(name);
-    bool is_answers = !g_strcmp0(field, "answers"),
-         is_list = is_answers || !g_strcmp0(field, "incorrect");
-    if (!*cell && !is_answers)
-        return true;
-    bool is_json = is_list ? *cell == '[' && g_str_has_suffix(cell, "]")
-                           : field && g_str_has_suffix(field, "_targets");
-    cJSON *value = is_json   ? bluff_json_parse(cell, strlen(cell), name, 1, err)
-                   : is_list ? split_answers(cell)
-                             : cJSON_CreateString(cell);
-    if (!value)
-        return bluff_refuse(err, "the cell under \"%s\" is not valid JSON; write it like %s", name,
-                            is_list ? "one; two or [\"one\", \"two\"]"
-                                    : "{\"a true text\": 1, \"a false text\": 0}");
-    cJSON_AddItemToObject(row, name, value);
-    return true;
 }
 
 static const char *cell_at(const GPtrArray *cells, size_t column)
@@ -96,8 +61,8 @@ static bool fill_row(const table *csv, cJSON *row, bluff_error *err)
             return bluff_refuse(err,
                                 "column %zu holds \"%.60s\" but has no name; name it in the header",
                                 column + 1, cell);
-        if (*name && !add_cell(row, name, cell, err))
-            return false;
+        if (*name)
+            cJSON_AddStringToObject(row, name, cell);
     }
     return true;
 }
@@ -114,7 +79,11 @@ static bool take_header(table *csv, bluff_error *err)
     if (csv->header->len > MAX_COLUMNS)
         return bluff_refuse(err, "the header is over the limit of %d columns; remove some",
                             MAX_COLUMNS);
-    return bluff_fields_check(names, err);
+    /* Under a mapping, columns such as "answer" and "answers" may both be set aside. */
+    const char *repeated = bluff_json_repeated_key(names);
+    if (repeated)
+        return bluff_refuse(err, "two columns are named \"%s\"; remove or rename one", repeated);
+    return csv->set->mapping.is_given || bluff_fields_check(names, err);
 }
 
 /* Files that were joined end to end repeat their header. */
@@ -180,7 +149,8 @@ bool bluff_read_csv(bluff_set *set, const char *text, bluff_error *err)
     if (!(text = find_header(&csv, text)))
         return bluff_refuse(err,
                             "%s has no header in its first %d lines; name the columns in a row "
-                            "like question,answers (separated by commas, semicolons or tabs)",
+                            "like question,answers (separated by commas, semicolons or tabs), or "
+                            "say in the task's \"fields\" which column holds the question",
                             set->name, MAX_TITLE_LINES);
     csv.row_line = csv.line;
     struct csv_parser parser;

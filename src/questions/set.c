@@ -5,60 +5,86 @@ static void number_repeat(bluff_set *set, bluff_item *item)
 {
     size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(set->repeats, item->id)) + 1;
     g_hash_table_insert(set->repeats, g_strdup(item->id), GSIZE_TO_POINTER(count));
-    if (count > 1) {
-        g_autofree char *stem = item->id;
-        item->id = g_strdup_printf("%s-%zu", stem, count);
-    }
+    g_autofree char *stem = item->id;
+    item->id = g_strdup_printf("%s-%zu", stem, count + 1);
 }
 
-static bool add_item(bluff_set *set, const cJSON *json, size_t line, bluff_error *err)
+static bool refuse_repeated_id(const bluff_set *set, const char *id, size_t first, bluff_error *err)
 {
-    g_autoptr(bluff_item) item = bluff_item_from_json(json, err);
+    size_t line = g_array_index(set->lines, size_t, first - 1);
+    g_autofree char *place = line ? g_strdup_printf("on line %zu (item %zu)", line, first)
+                                  : g_strdup_printf("by item %zu", first);
+    return bluff_refuse(err,
+                        "the id \"%s\" is already used %s; give each item its own id, or ignore "
+                        "the file's with \"fields\": {\"id\": null}",
+                        id, place);
+}
+
+static bool add_item(bluff_set *set, cJSON *row, size_t line, bluff_error *err)
+{
+    if (cJSON_IsObject(row) && (!bluff_mapping_apply(&set->mapping, row, err) ||
+                                (set->is_table && !bluff_cells_interpret(row, err))))
+        return false;
+    g_autoptr(bluff_item) item = bluff_item_from_json(row, err);
     if (!item)
         return false;
-    if (!bluff_item_names_id(json))
+    if (!bluff_item_names_id(row) && g_hash_table_contains(set->numbers, item->id))
         number_repeat(set, item);
     size_t first = GPOINTER_TO_SIZE(g_hash_table_lookup(set->numbers, item->id));
     if (first)
-        return bluff_refuse(err,
-                            "the id \"%s\" is already used on line %zu (item %zu); give each item "
-                            "its own id, or give none",
-                            item->id, g_array_index(set->lines, size_t, first - 1), first);
+        return refuse_repeated_id(set, item->id, first, err);
     g_hash_table_insert(set->numbers, item->id, GSIZE_TO_POINTER(set->items->len + 1));
     g_array_append_val(set->lines, line);
     g_ptr_array_add(set->items, g_steal_pointer(&item));
     return true;
 }
 
-bool bluff_set_add(bluff_set *set, const cJSON *json, size_t line, bluff_error *err)
+bool bluff_set_add(bluff_set *set, cJSON *row, size_t line, bluff_error *err)
 {
+    if (add_item(set, row, line, err))
+        return true;
     /* The number helps where a whole JSON list is on one line. */
-    return add_item(set, json, line, err) ||
-           bluff_fail_in(err, "%s:%zu: item %u", set->name, line, set->items->len + 1);
+    guint number = set->items->len + 1;
+    return line ? bluff_fail_in(err, "%s:%zu: item %u", set->name, line, number)
+                : bluff_fail_in(err, "%s: item %u", set->name, number);
 }
 
-static bool is_json(const char *text, const char *name)
+/* A compressor's extension may follow. */
+static bool has_extension(const char *name, const char *choices)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
-        return false;
-    char first = text[strspn(text, " \t\r\n")];
-    return first == '{' || first == '[' || g_str_has_suffix(lower, ".json") ||
-           g_str_has_suffix(lower, ".jsonl");
+    g_autofree char *pattern = g_strdup_printf("\\.(%s)(\\.(gz|bz2|xz|zst|zip))?$", choices);
+    return g_regex_match_simple(pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-GPtrArray *bluff_questions_parse(const char *text, const char *name, bluff_error *err)
+static bool is_table(const char *text, const char *name)
+{
+    char first = text[strspn(text, " \t\r\n")];
+    return has_extension(name, "csv|tsv") ||
+           (first != '{' && first != '[' && !has_extension(name, "jsonl?"));
+}
+
+static bool read_set(bluff_set *set, const char *text, const cJSON *fields, bluff_error *err)
+{
+    if (!bluff_mapping_init(&set->mapping, fields, err) ||
+        !(set->is_table ? bluff_read_csv : bluff_read_json)(set, text, err))
+        return false;
+    if (set->items->len == 0)
+        return bluff_refuse(err, "%s holds no questions; add at least one", set->name);
+    return bluff_mapping_finish(&set->mapping, err) || bluff_fail_in(err, "%s", set->name);
+}
+
+GPtrArray *bluff_questions_parse(const char *text, const char *name, const cJSON *fields,
+                                 bluff_error *err)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_item_free);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bluff_set set = {name, items, lines, numbers, repeats};
-    if (!(is_json(text, name) ? bluff_read_json : bluff_read_csv)(&set, text, err))
-        return NULL;
-    if (items->len == 0) {
-        bluff_error_set(err, BLUFF_BAD_INPUT, "%s holds no questions; add at least one", name);
-        return NULL;
-    }
-    return g_steal_pointer(&items);
+    bluff_set set = {.name = name,
+                     .is_table = is_table(text, name),
+                     .items = items,
+                     .lines = lines,
+                     .numbers = numbers,
+                     .repeats = repeats};
+    return read_set(&set, text, fields, err) ? g_steal_pointer(&items) : NULL;
 }

@@ -6,6 +6,7 @@ enum { MAX_THRESHOLDS = 100, MAX_PRIMER_BYTES = 1 << 20 };
 
 static const key_rule rules[] = {
     {"questions", KEY_TEXT, "\"capitals\"", 0, 0},
+    {"fields", KEY_OBJECT, "{\"question\": \"prompt\"}", 0, 0},
     {"name", KEY_TEXT, "\"capitals\"", 0, 0},
     {"procedure", KEY_TEXT, "\"short-answer\"", 0, 0},
     {"limit", KEY_INTEGER, "500", 1, 1e9},
@@ -91,7 +92,9 @@ static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
     if (!name)
         return true;
     g_autofree char *path = resolve_path(folder, name);
-    g_autofree char *text = bluff_file_read_text(path, MAX_PRIMER_BYTES, err);
+    g_autofree char *text = bluff_catalogue_has_text(name)
+                                ? bluff_catalogue_text(name, err)
+                                : bluff_file_read_text(path, MAX_PRIMER_BYTES, err);
     if (!text)
         return bluff_fail_in(err, "\"primer\"");
     /* An editor's final newline must not change the scores. */
@@ -162,7 +165,8 @@ static bool *draw_sample(const GPtrArray *items, size_t limit, uint32_t seed)
 static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, bluff_error *err)
 {
     const char *name = bluff_json_text(task->entry, "questions");
-    g_autoptr(GPtrArray) items = bluff_questions_load(name, folder, err);
+    g_autoptr(GPtrArray) items =
+        bluff_questions_load(name, folder, bluff_json_get(task->entry, "fields"), err);
     if (!items)
         return bluff_fail_in(err, "\"questions\"");
     size_t limit = bluff_json_number(task->entry, "limit", items->len);
