@@ -184,7 +184,11 @@ cJSON *bluff_backend_assume(const bluff_model *model)
         cJSON_AddItemToArray(refused, cJSON_CreateString("temperature"));
         cJSON_AddItemToArray(refused, cJSON_CreateString("logprobs"));
     }
-    bluff_json_add_text(findings, "caveat", at->caveat);
+    /* Anthropic's format has no field that would turn them off. */
+    bool keeps_samplers = model->api == BLUFF_API_ANTHROPIC && !at->is_lab && !at->caveat;
+    bluff_json_add_text(findings, "caveat",
+                        keeps_samplers ? "the server's own min-p and penalties, if any"
+                                       : at->caveat);
     return findings;
 }
 
@@ -220,6 +224,17 @@ static bool check_provider_name(const bluff_model *model, bluff_error *err)
            bluff_refuse(err, "unknown \"provider\": \"%.100s\"; use one of %s", name, known->str);
 }
 
+/* Its other dialects are translated into chat, with losses that no reply shows. */
+static bool check_llama_server(const bluff_series *series, bluff_error *err)
+{
+    if (series->model->api == BLUFF_API_RESPONSES && series->task->turns > 1)
+        return bluff_refuse(err, "with \"openai-responses\", llama-server loses the reply before a "
+                                 "follow-up; use \"openai-chat\"");
+    return series->model->api != BLUFF_API_ANTHROPIC || series->decoding.temperature == 0 ||
+           bluff_refuse(err, "with \"anthropic\", llama-server samples with its own min-p and no "
+                             "seed; use \"openai-chat\"");
+}
+
 bool bluff_backend_check_series(const bluff_series *series, bluff_error *err)
 {
     const bluff_model *model = series->model;
@@ -236,6 +251,8 @@ bool bluff_backend_check_series(const bluff_series *series, bluff_error *err)
         return !wire_is(&way, "llama-server") ||
                bluff_refuse(err, "llama-server gives no log-probs for a prompt, so it cannot score "
                                  "choices; " SCORING_REMEDY);
+    if (wire_is(&way, "llama-server") && !check_llama_server(series, err))
+        return false;
     if (bluff_json_flag(model->entry, "logprobs", false) && !wire_has(&way, FIELD_LOGPROBS))
         return bluff_refuse(err, "\"logprobs\" is true, but its server gives none; remove the key");
     return wire_check_decoding(&way, &series->decoding, err);

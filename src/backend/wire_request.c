@@ -123,29 +123,10 @@ char *wire_settings(const wire *self, const char *served_name, const bluff_decod
     return text;
 }
 
-/* llama-server takes an earlier reply only in the form in which the Responses API gives one. */
-static cJSON *output_message(const char *text)
-{
-    cJSON *message = cJSON_CreateObject(), *block = cJSON_CreateObject();
-    cJSON_AddStringToObject(block, "type", "output_text");
-    cJSON_AddStringToObject(block, "text", text);
-    cJSON_AddArrayToObject(block, "annotations");
-    cJSON_AddStringToObject(message, "type", "message");
-    cJSON_AddStringToObject(message, "id", "msg_earlier");
-    cJSON_AddStringToObject(message, "status", "completed");
-    cJSON_AddStringToObject(message, "role", "assistant");
-    cJSON_AddItemToArray(cJSON_AddArrayToObject(message, "content"), block);
-    return message;
-}
-
-static cJSON *chat_messages(const wire *self, const bluff_request *request)
+static cJSON *chat_messages(const bluff_request *request)
 {
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; request->messages[i]; i++) {
-        if (i % 2 && self->model->api == BLUFF_API_RESPONSES && !self->provider->is_lab) {
-            cJSON_AddItemToArray(list, output_message(request->messages[i]));
-            continue;
-        }
         cJSON *message = cJSON_CreateObject();
         cJSON_AddItemToObjectCS(message, "role",
                                 cJSON_CreateStringReference(i % 2 ? "assistant" : "user"));
@@ -164,7 +145,7 @@ static cJSON *content_of(const wire *self, const bluff_request *request)
     }
     return self->model->api == BLUFF_API_COMPLETIONS
                ? cJSON_CreateStringReference(request->messages[0])
-               : chat_messages(self, request);
+               : chat_messages(request);
 }
 
 char *wire_body(const wire *self, const char *settings, const bluff_request *request)
