@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+from contextlib import suppress
 
 import h5py
 import pytest
@@ -16,7 +17,10 @@ WITH_KEY = {"env": {"TEST_KEY": KEY + "\n"}}
 
 def stored_bytes(folder):
     """Every file, and each dataset and attribute of the results, decompressed."""
-    found = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    found = []
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):  # A run renames its files.
+            found.append(path.read_bytes())
 
     def add(_, node):
         found.append(repr(dict(node.attrs)).encode())

@@ -89,6 +89,7 @@ size_t client_in_flight(const client *self)
 static address *choose_address(client *self, const bluff_request *request)
 {
     guint count = self->addresses->len, usable = 0;
+    g_assert(count > 0);
     address *all = &g_array_index(self->addresses, address, 0);
     gint64 now = g_get_monotonic_time();
     for (guint i = 0; i < count; i++)
