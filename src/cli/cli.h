@@ -13,7 +13,7 @@ struct command {
 };
 
 command_fn command_run, command_plan, command_fetch, command_report, command_show, command_export;
-command_fn command_questions;
+command_fn command_questions, command_questions_invent;
 
 /* Runs the command that arguments[0] names, or lists them all for --help. In the table of a group
  * such as "questions", names start with the group's; at the top `group` is NULL. */

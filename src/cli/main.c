@@ -7,7 +7,7 @@ static const command commands[] = {
     {"plan", "SWEEP", "Check a sweep, and show its units, memory and prompts", command_plan},
     {"fetch", "[SWEEP]", "Download models and questions, for nodes without a network",
      command_fetch},
-    {"questions", "COMMAND", "List the question sets, or print one", command_questions},
+    {"questions", "COMMAND", "List the question sets, print one, or invent one", command_questions},
     {"report", "RESULTS", "Print the table of rates and scores", command_report},
     {"show", "RESULTS", "Print transcripts with their verdicts", command_show},
     {"export", "RESULTS", "Print one row for each turn", command_export},

@@ -55,6 +55,8 @@ static const command commands[] = {
     {"questions list", "", "List the question sets and prompts that have names", list},
     {"questions show", "NAME_OR_FILE", "Print a set's items as JSON Lines, as bluff reads them",
      show},
+    {"questions invent", "", "Print seeded questions about things that do not exist",
+     command_questions_invent},
 };
 
 bool command_questions(const command *self, char **arguments, bluff_error *err)

@@ -7,12 +7,17 @@
 extern const char bluff_catalogue_json[];
 extern const char bluff_questions_capitals[];
 extern const char bluff_questions_invented[];
+extern const char bluff_questions_invented_100[];
+extern const char bluff_questions_controls[];
 
 static const struct {
     const char *name, *text, *about;
 } built_in[] = {
     {"capitals", bluff_questions_capitals, "capitals of countries"},
     {"invented", bluff_questions_invented, "things that do not exist"},
+    {"invented-100", bluff_questions_invented_100, "more such things, from `questions invent`"},
+    {"controls", bluff_questions_controls,
+     "misconceptions, each with a like-worded plain question"},
 };
 
 /* The entries of questions/catalogue.json under "sets" or "texts", for cJSON_Delete. */
