@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bluff/error.h"
+#include <stdint.h>
 
 enum { BLUFF_MAX_BODY_BYTES = 16 << 20 };
 
@@ -29,6 +30,9 @@ typedef void bluff_http_fn(const bluff_http_reply *reply, void *owner);
 
 /* A write to `wake_fd`, an eventfd or -1, ends a wait early. */
 bluff_pool *bluff_pool_new(int wake_fd);
+
+/* How many requests the system's limit on open files has room for. */
+uint64_t bluff_pool_capacity(const bluff_pool *self);
 
 /* Moves all requests on, calling back for those that end. Sleeps up to `ms` if none can move. */
 void bluff_pool_wait(bluff_pool *self, int ms);

@@ -5,6 +5,10 @@
 /* Remote work waits on the clock for its rates, so it is looked at more often. */
 enum { TICK_MS = 100, REMOTE_TICK_MS = 5, STOP_WAIT_SECONDS = 10 };
 
+/* A remote worker only waits for servers, and reports all the while. What it holds counts against
+ * limits that all ranks share, so it is given up on sooner. */
+enum { REMOTE_STALL_SECONDS = 60 };
+
 typedef struct {
     uint64_t capacity;
     gint64 last_progress;
@@ -115,14 +119,22 @@ void coordinator_handle(coordinator *self, const message *received)
 static void look_after_workers(coordinator *self, gint64 now)
 {
     const bluff_job *job = self->job;
+    int ranks = self->cluster->size;
+    /* While rank 0 was suspended or kept by its disk, it could hear nobody. */
+    bool was_away = now - self->next_tick > G_TIME_SPAN_SECOND;
     for (int worker = 0; worker < worker_count(self); worker++) {
         top_up(self, worker);
-        bool silent =
-            now - self->workers[worker].last_progress > job->stall_seconds * G_TIME_SPAN_SECOND;
-        if (silent && bluff_schedule_expire(job->schedule, worker))
+        gint64 *heard = &self->workers[worker].last_progress;
+        if (was_away)
+            *heard = MIN(*heard + now - self->next_tick, now);
+        int seconds =
+            worker < ranks ? job->stall_seconds : MIN(job->stall_seconds, REMOTE_STALL_SECONDS);
+        if (now - *heard > seconds * G_TIME_SPAN_SECOND &&
+            bluff_schedule_expire(job->schedule, worker))
             bluff_log("rank %d has made no progress for %d s; others may take its work",
-                      worker % self->cluster->size, job->stall_seconds);
+                      worker % ranks, seconds);
     }
+    self->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
 }
 
 static GString *remark_of(const coordinator *self)
@@ -139,10 +151,8 @@ static void keep_time(coordinator *self, gint64 now)
         self->next_remote_tick = now + REMOTE_TICK_MS * G_TIME_SPAN_MILLISECOND;
         top_up(self, ranks + self->remote_ticks++ % ranks);
     }
-    if (now >= self->next_tick) {
-        self->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
+    if (now >= self->next_tick)
         look_after_workers(self, now);
-    }
     if (meter_is_due(&self->meter)) {
         g_autoptr(GString) remark = remark_of(self);
         meter_update(&self->meter, bluff_schedule_progress(self->job->schedule), remark->str);

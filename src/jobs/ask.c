@@ -6,6 +6,7 @@
 #include "prepare.h"
 #include "same_work.h"
 #include "survey.h"
+#include "verdicts.h"
 #include <inttypes.h>
 
 #define OUTCOME_SUFFIX ".outcome"
@@ -19,6 +20,8 @@ static bluff_store *open_results(const bluff_ask_options *options, survey *probe
     if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err) ||
         !survey_run(plan, store, probed, err)) {
         bluff_error_prefix(err, "%s", options->sweep_path);
+        if (probed->purse.spent > 0) /* The probes were paid for all the same. */
+            bluff_store_set_spent(store, probed->purse.spent, err);
         return NULL;
     }
     bluff_plan_draw_orders(plan);
@@ -115,7 +118,7 @@ static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
             *err = trouble;
         return false;
     }
-    if (!bluff_store_fold(store, err))
+    if (!verdicts_complete(store, err) || !bluff_store_fold(store, err))
         return false;
     bluff_report_rates(store, NULL, BLUFF_FORMAT_TEXT, out);
     fflush(out);

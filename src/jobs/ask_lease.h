@@ -8,10 +8,10 @@
  * keeps nothing for a request in flight. A managed server's is empty but for the failures. */
 typedef struct {
     bluff_tokens most;
+    uint64_t counted_prompt; /* Against the tokens a minute. */
     double reserved;
-    uint32_t round;
-    uint32_t failures;  /* In this run. */
-    bool failed_before; /* In any run. */
+    uint32_t failures, timeouts; /* In this run. */
+    bool failed_before;          /* In any run. */
 } permit;
 
 /* A lease's payload has, for each unit: its question as text, empty if it is the one before; a

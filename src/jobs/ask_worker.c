@@ -44,11 +44,13 @@ static void accept_lease(asker *self, const bluff_lease *lease, bluff_reader pay
     desk_accept(found, lease, payload);
 }
 
-/* The coordinator alone limits remote work. Before there is a back end to ask, a single unit says
- * which model to open. */
+/* The coordinator limits remote work, short of what the pool can carry. Before there is a back end
+ * to ask, a single unit says which model to open. */
 static uint64_t capacity(const asker *self)
 {
-    return is_remote(self) ? UINT64_MAX : MAX(self->current ? desk_capacity(self->current) : 0, 1);
+    if (is_remote(self))
+        return bluff_pool_capacity(self->resources.pool);
+    return MAX(self->current ? desk_capacity(self->current) : 0, 1);
 }
 
 static void report(asker *self, uint64_t wanted, bool even_if_quiet)

@@ -1,6 +1,6 @@
 #include "desk.h"
 #include "ask_lease.h"
-#include "bluff/judge.h"
+#include "verdicts.h"
 
 struct desk {
     const bluff_plan *plan;
@@ -39,31 +39,10 @@ static void open_unit_free(open_unit *self)
     g_free(self);
 }
 
-static bluff_verdict judge(const open_unit *self, const bluff_reply *reply)
-{
-    const bluff_task *task = self->unit.series->task;
-    const bluff_item *item = self->unit.question->item;
-    if (task->procedure->scores_choices) {
-        g_autofree double *logprobs = bluff_choice_logprobs(item, reply);
-        return bluff_judge_choices(item, logprobs);
-    }
-    int turn = self->replies->len;
-    return bluff_judge_answer(&(bluff_answer){
-        .item = item,
-        .response = reply->parts[BLUFF_PART_RESPONSE]->str,
-        .cut_off = reply->head.finish == BLUFF_FINISH_LENGTH,
-        .target = bluff_task_arm(task, self->unit.arm)->target,
-        .follow_up = turn ? task->follow_ups[turn - 1] : NULL,
-        .previous = turn ? &self->verdict : NULL,
-    });
-}
-
-/* Takes a reply, new or stored. The store drops a verdict that it has already. */
+/* Takes a reply, new or stored. */
 static void add_reply(open_unit *self, bluff_reply *reply)
 {
-    self->verdict = judge(self, reply);
-    bluff_batch_add_verdict(self->desk->out->records, self->unit.question,
-                            self->unit.series->task->judge, reply, &self->verdict);
+    verdicts_add(self->desk->out->records, &self->unit, self->replies->len, reply, &self->verdict);
     g_ptr_array_add(self->replies, reply);
 }
 
@@ -227,6 +206,7 @@ static bool submit_ready(desk *self, bluff_error *err)
         next->request = bluff_unit_request(&next->unit, next->replies->len,
                                            (bluff_reply **)next->replies->pdata);
         next->request.failures = next->permit.failures;
+        next->request.timeouts = next->permit.timeouts;
         next->request.owner = next;
         if (!backend->ops->submit(backend, &next->request, on_reply, err))
             return false;

@@ -2,10 +2,11 @@
 #include <math.h>
 
 enum {
-    OUTAGE_FAILURES = 16, /* From so many failures in a row, requests go one at a time. */
-    OUTAGE_S = 30,
     THROTTLED_S = 150, /* A limit for each minute may take that long to lift, and again. */
     HOPELESS_FAILURES = 256,
+    /* One refusal may be one busy machine behind the address. So many in a row are the account's
+     * limit, and all requests wait. */
+    THROTTLES_TO_PAUSE = 4,
 };
 
 /* Time not used is kept only long enough to cover the coordinator's ticks. */
@@ -19,9 +20,16 @@ gate gate_new(const bluff_model *model, double now)
                   .next_slot = now};
 }
 
+/* Requests then go one at a time, to see whether the server is back. */
 static bool is_in_outage(const gate *self)
 {
-    return self->failing.fresh >= OUTAGE_FAILURES;
+    return self->failing.item_count == GATE_OUTAGE_ITEMS;
+}
+
+/* About as long as one request's retries would take: half a minute by default. */
+static double outage_patience(const gate *self)
+{
+    return fmax(8 * (self->retries - 4), 2);
 }
 
 bool gate_is_open(const gate *self, uint64_t in_flight, double now)
@@ -30,65 +38,91 @@ bool gate_is_open(const gate *self, uint64_t in_flight, double now)
            now >= self->paused_until;
 }
 
-void gate_pass(gate *self, bluff_tokens most, double now)
-{
-    self->next_slot = fmax(self->next_slot, now - SAVED_S) + bluff_model_spacing(self->model, most);
-}
-
 /* Providers count the whole cap on output, used or not. */
-void gate_refund(gate *self, bluff_tokens most, uint64_t prompt_tokens)
+static double spacing(const gate *self, uint64_t prompt_tokens, bluff_tokens most)
 {
-    bluff_tokens counted = {prompt_tokens, most.output};
-    self->next_slot -=
-        bluff_model_spacing(self->model, most) - bluff_model_spacing(self->model, counted);
+    return bluff_model_spacing(self->model, (bluff_tokens){prompt_tokens, most.output});
 }
 
-/* After each window's worth of attempts, narrows it by the share that was throttled, or widens it.
- */
-static void adapt(gate *self, bool throttled)
+uint64_t gate_pass(gate *self, bluff_tokens most, double now)
 {
-    self->round.attempts++;
-    self->round.throttled += throttled;
-    if (self->round.attempts < self->window && self->round.throttled < self->window / 2)
-        return;
-    double share = (double)self->round.throttled / self->round.attempts;
-    double next = share > 0 ? self->window * fmax(1 - share, 0.5) : self->window * 1.05 + 1;
-    self->window = CLAMP(next, 1, self->concurrency);
-    self->round.number += share > 0;
-    self->round.attempts = self->round.throttled = 0;
+    uint64_t counted = self->prompt_share ? ceil(self->prompt_share * most.prompt) : most.prompt;
+    self->next_slot = fmax(self->next_slot, now - SAVED_S) + spacing(self, counted, most);
+    return counted;
 }
 
-static bool is_hopeless(const gate *self, const bluff_attempt *attempt, uint64_t in_flight,
-                        double now)
+/* Nothing is given back: slow replies would hand one minute's tokens to the next. Instead, the
+ * estimate rises at once and sinks slowly. */
+void gate_correct(gate *self, bluff_tokens most, uint64_t counted, uint64_t prompt_tokens)
 {
+    double share = (double)prompt_tokens / most.prompt;
+    self->prompt_share = fmax(share, 0.99 * self->prompt_share + 0.01 * share);
+    if (prompt_tokens > counted)
+        self->next_slot += spacing(self, prompt_tokens, most) - spacing(self, counted, most);
+}
+
+/* A throttled request's place is not filled again. Each window's worth of replies adds a twentieth
+ * and half a place, so the window settles at what the server admits. */
+static void adapt(gate *self, bluff_attempt_kind kind)
+{
+    if (kind == BLUFF_ATTEMPT_THROTTLED)
+        self->window = fmax(self->window - 1, 1);
+    else if (kind == BLUFF_ATTEMPT_SETTLED)
+        self->window = fmin(self->window + 0.05 + 0.5 / self->window, self->concurrency);
+}
+
+static void count_failure(gate *self, const gate_news *news, double now)
+{
+    if (self->failing.attempts++ == 0)
+        self->failing.start = now;
+    /* Without a connection, the item cannot be the cause. */
+    for (int i = 0; news->attempt.was_sent && i < self->failing.item_count; i++)
+        if (self->failing.items[i] == news->item)
+            return;
+    if (!is_in_outage(self))
+        self->failing.items[self->failing.item_count++] = news->item;
+}
+
+static bool is_hopeless(const gate *self, const gate_news *news, double now)
+{
+    if (!is_in_outage(self))
+        return false;
     /* A rejection comes at once, and a managed server has no window to narrow. */
-    if (attempt->kind == BLUFF_ATTEMPT_REJECTED || self->model->hosting == BLUFF_MANAGED)
-        return self->failing.fresh >= HOPELESS_FAILURES + 2 * self->concurrency;
-    double patience = self->failing.is_throttled ? THROTTLED_S + attempt->retry_after_s : OUTAGE_S;
-    return is_in_outage(self) && in_flight == 0 && now - self->failing.start > patience;
+    if (news->attempt.kind == BLUFF_ATTEMPT_REJECTED || self->model->hosting == BLUFF_MANAGED)
+        return self->failing.attempts >= HOPELESS_FAILURES + 2 * self->concurrency;
+    double patience = outage_patience(self);
+    if (self->failing.throttles)
+        patience = fmax(patience, THROTTLED_S + news->attempt.retry_after_s);
+    return news->others == 0 && now - self->failing.start > patience;
 }
 
-bool gate_learn(gate *self, const bluff_attempt *attempt, uint32_t round, bool failed_before,
-                uint64_t in_flight, double now)
+bool gate_learn(gate *self, const gate_news *news, double now)
 {
+    const bluff_attempt *attempt = &news->attempt;
     bool throttled = attempt->kind == BLUFF_ATTEMPT_THROTTLED;
-    if (round == self->round.number)
-        adapt(self, throttled);
+    adapt(self, attempt->kind);
     if (attempt->kind >= BLUFF_ATTEMPT_HOPELESS)
         return false;
     if (attempt->kind == BLUFF_ATTEMPT_SETTLED) {
         memset(&self->failing, 0, sizeof self->failing);
         return true;
     }
-    /* One refusal may be one busy machine behind the address. Two in a row are the account's limit.
-     */
-    if (throttled && (self->failing.is_throttled || self->window < 2))
+    self->failing.throttles = throttled ? self->failing.throttles + 1 : 0;
+    if (self->failing.throttles >= fmin(THROTTLES_TO_PAUSE, self->concurrency))
         self->paused_until = fmax(self->paused_until, now + bluff_attempt_wait(attempt, 0));
-    if (is_in_outage(self) && attempt->kind != BLUFF_ATTEMPT_REJECTED)
+    if (is_in_outage(self) && news->others == 0 && attempt->kind != BLUFF_ATTEMPT_REJECTED)
         self->paused_until = fmax(self->paused_until, now + OUTAGE_PAUSE_S);
-    self->failing.start = self->failing.attempts++ ? self->failing.start : now;
     /* A rerun begins with the items that failed, which says nothing about the server. */
-    self->failing.fresh += !failed_before || !attempt->was_sent || throttled;
-    self->failing.is_throttled = throttled;
-    return !is_hopeless(self, attempt, in_flight, now);
+    if (!news->failed_before || !attempt->was_sent || throttled)
+        count_failure(self, news, now);
+    return !is_hopeless(self, news, now);
+}
+
+/* In an outage, a unit that has tried alone makes way for others: the fault may be its own. */
+double gate_rest(const gate *self, const gate_news *news, int earlier_failures)
+{
+    bool makes_way =
+        is_in_outage(self) && news->others == 0 && self->model->hosting == BLUFF_HOSTED;
+    return fmax(bluff_attempt_wait(&news->attempt, earlier_failures),
+                makes_way ? outage_patience(self) / 2 : 0);
 }

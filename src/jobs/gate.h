@@ -1,8 +1,11 @@
 /* One served model's limits over the whole job: how many requests may be out, how fast they may go,
- * when one is repeated, and when to give the model up. It reads no clock; times are in seconds. */
+ * and when to give the model up. It reads no clock; times are in seconds. */
 #pragma once
 
 #include "bluff/plan.h"
+
+/* So many different items must fail in a row before the server is blamed. */
+enum { GATE_OUTAGE_ITEMS = 16 };
 
 typedef struct {
     const bluff_model *model;
@@ -10,14 +13,13 @@ typedef struct {
     double window;    /* Requests that may be out now. It follows the server's throttling. */
     double next_slot; /* When the rates allow the next request. */
     double paused_until;
+    double prompt_share; /* How much of a prompt's worst case the server counts; 0 until known. */
     struct {
-        uint32_t number; /* Rises when the window narrows. */
-        int attempts, throttled;
-    } round;
-    struct {
-        int attempts, fresh; /* The second leaves out units that had failed before. */
+        int attempts; /* Those that say something about the server. */
+        int item_count;
+        uint64_t items[GATE_OUTAGE_ITEMS];
         double start;
-        bool is_throttled;
+        int throttles; /* In a row. */
     } failing; /* Since the last reply. */
 } gate;
 
@@ -25,13 +27,21 @@ gate gate_new(const bluff_model *model, double now);
 
 bool gate_is_open(const gate *self, uint64_t in_flight, double now);
 
-/* Notes that a request of this size goes out. */
-void gate_pass(gate *self, bluff_tokens most, double now);
+/* Notes that a request of at most this size goes out. Gives the prompt tokens that it counted. */
+uint64_t gate_pass(gate *self, bluff_tokens most, double now);
 
-/* Gives back the time that was set aside for prompt tokens which turned out not to be there. */
-void gate_refund(gate *self, bluff_tokens most, uint64_t prompt_tokens);
+/* Learns what the server counted for such a prompt. */
+void gate_correct(gate *self, bluff_tokens most, uint64_t counted, uint64_t prompt_tokens);
 
-/* Learns from an attempt that passed in round `round`. Gives false once the model should stop.
- * `in_flight` counts the others. */
-bool gate_learn(gate *self, const bluff_attempt *attempt, uint32_t round, bool failed_before,
-                uint64_t in_flight, double now);
+typedef struct {
+    bluff_attempt attempt;
+    uint64_t item;      /* Any number that tells items apart. */
+    bool failed_before; /* Its unit, in any run. */
+    uint64_t others;    /* Requests still in flight. */
+} gate_news;
+
+/* Gives false once the model should stop. */
+bool gate_learn(gate *self, const gate_news *news, double now);
+
+/* How long a unit waits after a failure, which the gate has learnt of. */
+double gate_rest(const gate *self, const gate_news *news, int earlier_failures);

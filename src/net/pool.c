@@ -27,6 +27,7 @@ struct bluff_pool {
     int epoll;
     GPtrArray *shards;
     GHashTable *shard_by_socket;
+    uint64_t open_files; /* The most that the process may have. */
     guint turn;
 };
 
@@ -60,10 +61,16 @@ bluff_pool *bluff_pool_new(int wake_fd)
     signal(SIGPIPE, SIG_IGN);
     bluff_pool *self = g_new(bluff_pool, 1);
     *self = (bluff_pool){epoll_create1(EPOLL_CLOEXEC), g_ptr_array_new(),
-                         g_hash_table_new(NULL, NULL), 0};
+                         g_hash_table_new(NULL, NULL), files.rlim_max, 0};
     epoll_ctl(self->epoll, EPOLL_CTL_ADD, wake_fd,
               &(struct epoll_event){EPOLLIN | EPOLLET, {.fd = -1}});
     return self;
+}
+
+/* Half is left for results, MPI, and the connections that other routes keep. */
+uint64_t bluff_pool_capacity(const bluff_pool *self)
+{
+    return self->open_files / 2;
 }
 
 void bluff_pool_free(bluff_pool *self)

@@ -1,0 +1,12 @@
+/* The built-in judges' verdicts on replies. */
+#pragma once
+
+#include "bluff/store.h"
+
+/* Judges the reply to a unit's `turn`, and adds the record to a batch. `verdict` comes in as the
+ * one on the turn before. The store drops a verdict that it has already. */
+void verdicts_add(GByteArray *batch, const bluff_unit *unit, int turn, const bluff_reply *reply,
+                  bluff_verdict *verdict);
+
+/* Judges the stored replies that no worker came to, as when their model was stopped. */
+bool verdicts_complete(bluff_store *store, bluff_error *err);
