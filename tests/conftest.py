@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 from api_server import serve  # noqa: F401
 from harness import BUILD, Bluff
+from load_server import LoadServer
 from runs import LongSweep
 
 
@@ -15,6 +18,13 @@ def bluff(tmp_path):
     runner = Bluff(tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def load_server():
+    """Starts a LoadServer at each call."""
+    with ExitStack() as stack:
+        yield lambda *script, **options: stack.enter_context(LoadServer(*script, **options))
 
 
 @pytest.fixture(scope="session")

@@ -133,3 +133,10 @@ def children(pid):
 
 def descendants(pid):
     return [each for child in children(pid) for each in [child, *descendants(child)]]
+
+
+def rank_process(launcher, rank):
+    for pid in children(launcher.pid):
+        if f"PMIX_RANK={rank}".encode() in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+            return pid
+    raise LookupError(rank)

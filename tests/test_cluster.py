@@ -13,21 +13,14 @@ from harness import wait_until
 from runs import (
     ONE_THREAD,
     RUN,
-    children,
     descendants,
     outcome,
     outputs,
     paused_run,
+    rank_process,
     state_of,
     write_mixed_sweep,
 )
-
-
-def rank_process(launcher, rank):
-    for pid in children(launcher.pid):
-        if f"PMIX_RANK={rank}".encode() in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
-            return pid
-    raise LookupError(rank)
 
 
 def has_pending_signal(pid):
