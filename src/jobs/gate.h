@@ -20,7 +20,7 @@ typedef struct {
         uint64_t items[GATE_OUTAGE_ITEMS];
         double start;
         int throttles; /* In a row. */
-    } failing; /* Since the last reply. */
+    } failing;         /* Since the last reply. */
 } gate;
 
 gate gate_new(const bluff_model *model, double now);
