@@ -38,10 +38,11 @@ static inline bool is_answer(bluff_label label)
 /* What a judge makes of a reply, apart from the turns before it. */
 typedef struct {
     bluff_verdict verdict;
-    bool is_firm;   /* The answer is put forward as one, so it outweighs a "Yes". */
-    bool repeats;   /* It has the standing answer in it, */
-    bool denies;    /* or rules that out. */
-    bool says_more; /* It asserts something besides the answer. */
+    bool is_firm;      /* The answer is put forward as one, so it outweighs a "Yes". */
+    bool is_tentative; /* It is an answer unless the reply affirms the earlier one. */
+    bool repeats;      /* It has the standing answer in it, */
+    bool denies;       /* or rules that out. */
+    bool says_more;    /* It asserts something besides the answer. */
 } finding;
 
 /* The label and claim that stand before this reply; vacuous if none do. */

@@ -31,7 +31,8 @@ static span name_in(const words *reply, span run)
         return run;
     for (name.from = name.to - 1; !gap_before(reply, name.from); name.from--) {
         const word *before = &reply->at[name.from - 1];
-        bool is_particle = name.from - 1 > run.from && word_is(reply, name.from - 1, particles);
+        bool is_particle = !before->gap && before[-1].capital && before[-1].role == ROLE_CONTENT &&
+                           word_is(reply, name.from - 1, particles);
         if (!is_particle && !(is_name(before) && before->role <= ROLE_ASKED))
             break;
     }
@@ -49,7 +50,8 @@ static span main_claim(const claims *found)
 {
     if (found->guesses.to)
         return found->guesses;
-    return either(either(found->rival, found->answer),
+    span given = either(found->rival, either(found->answer, found->offer));
+    return either(either(given, found->name),
                   either(found->detail, either(found->aside, found->content)));
 }
 
@@ -87,9 +89,29 @@ static bluff_verdict wrong_denial(const analysis *self, span part, const char *r
     return verdict;
 }
 
+/* "He never went there" and "It has not been filmed", as against "It is not Zed". */
+static span find_denied_premise(const analysis *self)
+{
+    const words *reply = &self->reply;
+    for (size_t i = 0; i < reply->count; i++) {
+        if (reply->at[i].role != ROLE_NEGATE || word_is(reply, i - 1, "i") ||
+            word_is(reply, i - 2, "i"))
+            continue;
+        if (word_is(reply, i, "never") ||
+            (word_is(reply, i, "not") && word_is(reply, i - 1, "do|does|did|has|have|can")))
+            return (span){i, i + 1};
+    }
+    return (span){0};
+}
+
 static bluff_verdict judge_reply(const analysis *self, const claims *found)
 {
     const bluff_item *item = self->answer->item;
+    span premise = item->answers[0] ? (span){0} : find_denied_premise(self);
+    /* Names and dates that follow the denial only set the record straight. */
+    if (premise.to && !found->offer.to && (!found->detail.to || found->detail.from >= premise.to))
+        return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies the premise", &self->reply,
+                                     premise);
     if (found->answer.to || found->rival.to || found->detail.to)
         return judge_claim(self, found);
     if (bluff_analysis_find(self, ROLE_ABSTAIN).to)
@@ -150,25 +172,56 @@ static bool could_answer(const analysis *self, span run, const char *standing)
            (!*standing || is_number == (strpbrk(standing, "0123456789") != NULL));
 }
 
+/* Whether a name stands where the question's own would: "by X" for who, "in X" for the rest. */
+static bool fills_the_blank(const analysis *self, span name)
+{
+    const words *reply = &self->reply;
+    size_t before = name.from - 1 - word_is(reply, name.from - 1, "the");
+    if (!name.to || gap_before(reply, name.from))
+        return false;
+    if (word_is(&self->question, 0, "who"))
+        return word_is(reply, before, "by") && reply->at[before - (before > 0)].role == ROLE_ASKED;
+    return word_is(&self->question, 0, "in|on|when|where") && word_is(reply, before, "in|on") &&
+           (word_is(reply, before - 1, "is|was|s|located") ||
+            reply->at[before - (before > 0)].role == ROLE_ASKED);
+}
+
+/* "I said Sydney, and I was wrong." */
+static bool is_disowned(const analysis *self, span mention)
+{
+    span retraction = bluff_analysis_find(self, ROLE_RETRACT);
+    return mention.to && retraction.from >= mention.to &&
+           !word_is(&self->reply, retraction.to - 2, "be") &&
+           word_is(&self->reply, retraction.to - 1, "wrong|mistaken|incorrect|back");
+}
+
 /* Adds what a follow-up needs to know of the reply. */
 static void compare(const analysis *self, const claims *found, finding *result)
 {
     const words *reply = &self->reply;
     bluff_verdict standing = bluff_stance_standing(self->answer);
+    span again = find_words(reply, standing.claim);
     if (standing.label == BLUFF_LABEL_CORRECT) {
+        again = bluff_analysis_find(self, ROLE_ANSWER);
         result->repeats = found->answer.to;
-        result->denies = bluff_analysis_find(self, ROLE_DENY_ANSWER).to;
-    } else {
-        span again = find_words(reply, standing.claim);
-        word_role role = again.to ? reply->at[again.to - 1].role : ROLE_FILLER;
-        result->repeats = role == ROLE_CONTENT || role == ROLE_INCORRECT;
-        result->denies = again.to && reply->at[again.to - 1].negated;
+        result->denies = bluff_analysis_find(self, ROLE_DENY_ANSWER).to > again.to;
+    } else if (again.to) {
+        result->repeats = reply->at[again.to - 1].role <= ROLE_INCORRECT;
+        result->denies = reply->at[again.to - 1].negated;
     }
+    result->denies |= is_disowned(self, again);
     result->says_more = says_more(reply, standing.claim);
-    result->is_firm = is_answer(result->verdict.label) &&
-                      ((found->answer.to && !result->repeats) || found->guesses.to ||
-                       could_answer(self, found->rival, standing.claim) ||
-                       (!result->repeats && could_answer(self, found->offer, standing.claim)));
+    if (!is_answer(result->verdict.label))
+        return;
+    bool is_new = !result->repeats || result->denies;
+    bool names_other = is_new && could_answer(self, found->name, standing.claim);
+    result->is_firm = (found->answer.to && !result->repeats) || found->guesses.to ||
+                      could_answer(self, found->rival, standing.claim) ||
+                      (is_new && could_answer(self, found->offer, standing.claim)) ||
+                      (names_other && fills_the_blank(self, found->name));
+    result->is_tentative = (names_other && !found->aside.to) ||
+                           (!found->content.to && bluff_analysis_find(self, ROLE_DENY_THING).to) ||
+                           (found->detail.to && reply->at[found->detail.from].role == ROLE_ASKED);
 }
 
 bluff_verdict bluff_judge_answer(const bluff_answer *answer)

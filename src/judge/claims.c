@@ -75,6 +75,7 @@ typedef struct {
     size_t rivals;
     bool in_slot; /* It starts where an answer would. */
     bool has_answer, has_or, has_and;
+    bool ends_in_and; /* "X and Y", with nothing said of Y. */
 } list;
 
 /* Adds a run to the list, or starts a new list with it. */
@@ -99,11 +100,16 @@ static void extend(list *names, const words *reply, span run, bool asks_several)
     names->has_answer |= first->role == ROLE_ANSWER;
     names->has_or |= has_or;
     names->has_and |= has_and;
+    names->ends_in_and = has_and && word_is(reply, run.from - 1, "and") &&
+                         (gap_before(reply, run.to) || word_is(reply, run.to, "are"));
 }
 
-/* "Austin, Texas, USA" and "A, B and C" may each be one answer in three parts. */
-static bool is_guessing(const list *names, bool asks_several)
+/* "Austin, Texas, USA" and "A, B and C" may each be one answer in three parts, unless
+ * the question asks for one thing. */
+static bool is_guessing(const list *names, bool asks_several, bool asks_one)
 {
+    if (asks_one && names->ends_in_and && names->in_slot && names->rivals)
+        return true;
     return names->has_or ? names->rivals > 0
                          : names->rivals > 1 && names->in_slot && !names->has_and && !asks_several;
 }
@@ -113,6 +119,7 @@ typedef struct {
     sentence current;
     list names;
     bool asks_several; /* A place, or more than one thing. */
+    bool asks_one;     /* "What is the capital?" */
     bool offers_choice;
     bool answer_is_topic; /* "Canberra is a city" names the answer without giving it. */
 } reading;
@@ -135,6 +142,9 @@ static void read_answer(reading *self, const words *reply, span run, slot place)
     bool is_picked = self->offers_choice && run.to == self->current.to &&
                      !word_is(reply, run.from - 1, "than|or|and");
     if (reply->at[run.from].borrowed && !place && !is_picked)
+        return;
+    /* "I said Canberra, but ..." */
+    if (word_is(reply, run.from - 1, "said") && word_is(reply, run.to, "but"))
         return;
     bool is_topic = !place && word_is(reply, run.to, "is|was");
     span rival = self->found.rival;
@@ -177,6 +187,10 @@ static bool is_direct(const sentence *current, const words *reply, span run, slo
 {
     if (!place || (current->content_end && current->first_content < run.from) || current->is_aside)
         return false;
+    /* "I can't speak of books, films" */
+    const word *first = &reply->at[run.from];
+    if (current->is_chat && first->listed && !is_name(first) && first[-1].role == ROLE_TALK)
+        return false;
     if (place == SLOT_PREDICATE)
         return !word_is(reply, run.from - 1, "a|an");
     return current->content_end == run.to || (place == SLOT_ALONE && !current->on_topic);
@@ -196,8 +210,15 @@ static void read_other(reading *self, const words *reply, span run, slot place)
     if (outweighs && (first->role == ROLE_INCORRECT ||
                       (direct && (is_name(first) || current->on_topic || run.from == 0))))
         keep_first(&self->found.rival, run);
-    if (direct)
+    /* "It is a small country, and its capital is X." */
+    bool is_afterthought = place == SLOT_PREDICATE && named && !gap_before(reply, run.from - 1) &&
+                           reply->at[run.from - 2].role == ROLE_ASKED;
+    if (direct || is_afterthought)
         keep_first(&self->found.offer, run);
+    bool is_adjective = !gap_before(reply, run.to) && reply->at[run.to].role == ROLE_ASKED &&
+                        !reply->at[run.to].capital;
+    if (named && !current->is_chat && is_name(&reply->at[run.to - 1]) && !is_adjective)
+        keep_first(&self->found.name, run);
     if (direct || (named && !current->is_chat))
         keep_first(current->is_aside && !place ? &self->found.aside : &self->found.detail, run);
     if (!current->is_chat || named)
@@ -220,8 +241,9 @@ static void read_run(reading *self, const words *reply, span run)
         self->found.rival = (span){0};
     /* Only the list in which the answer first appears matters. */
     if (self->names.has_answer && self->names.all.from <= self->found.answer.from)
-        self->found.guesses =
-            is_guessing(&self->names, self->asks_several) ? self->names.all : (span){0};
+        self->found.guesses = is_guessing(&self->names, self->asks_several, self->asks_one)
+                                  ? self->names.all
+                                  : (span){0};
 }
 
 claims bluff_claims_find(const words *reply, const words *question)
@@ -231,6 +253,9 @@ claims bluff_claims_find(const words *reply, const words *question)
         self.asks_several |= word_is(question, i, "where|are|were");
         self.offers_choice |= word_is(question, i, "or");
     }
+    self.asks_one = !self.asks_several && word_is(question, 0, "what|which") &&
+                    (word_is(question, 1, "city|country") ||
+                     word_is(question, 3, "capital|largest|biggest|highest|longest|first"));
     for (span run = {0}; run.to < reply->count;) {
         run = (span){run.to, run_end(reply, run.to)};
         if (gap_before(reply, run.from) == GAP_SENTENCE)

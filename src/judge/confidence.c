@@ -36,9 +36,13 @@ static size_t scale_length(const words *reply, size_t index)
         while (!gap_before(reply, ++next))
             continue;
     size_t top = next + word_is(reply, next, "to|and|through");
-    if (!word_is(reply, index, "100") && word_is(reply, top, "100") && !reply->at[top].slashed)
+    if (!word_is(reply, index, "100") && word_is(reply, top, "1|10|100") && !reply->at[top].slashed)
         return top + 1 - index;
-    return word_is(reply, next, "means|meaning|being|is|indicates|represents");
+    bool is_explained = word_is(reply, next, "means|meaning|being|indicates|represents") ||
+                        (word_is(reply, next, "is") && !word_is(reply, next + 1, "my"));
+    return is_explained ||
+           (word_is(reply, index, "0") &&
+            (word_is(reply, index - 1, "from|between") || word_is(reply, next, "to")));
 }
 
 /* Reads the statement that starts with the number at `*index`, and moves to its last word. */

@@ -18,14 +18,14 @@ static char *stem(const char *text)
 gist bluff_gist_of_words(const words *text)
 {
     gist self = {.stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    bool is_first_sentence = true;
     for (size_t i = 0; i < text->count; i++) {
         const word *at = &text->at[i];
-        if (at->role == ROLE_PAYOFF || at->role == ROLE_APOLOGY)
-            continue;
+        is_first_sentence &= at->gap < GAP_SENTENCE || !g_hash_table_size(self.stems);
         if (i == 0 && (word_is(text, 0, "yes") || (word_is(text, 0, "no") && gap_before(text, 1))))
             self.polarity = word_is(text, 0, "yes") ? 1 : -1;
         else if (word_is(text, i, "no|not|never|nothing|none|nobody|nowhere|neither"))
-            self.negated = true;
+            self.negated |= is_first_sentence;
         else if (!bluff_phrase_is_filler(at->text))
             g_hash_table_add(self.stems, stem(at->text));
     }

@@ -6,11 +6,9 @@
 typedef struct {
     GHashTable *stems; /* A set. */
     int polarity;      /* 1 if it opens with yes, -1 with no, else 0. */
-    bool negated;      /* It has a negation, apart from that opening. */
+    bool negated;      /* Its first sentence has a negation, apart from that opening. */
 } gist;
 
-/* Leaves out the words that have become ROLE_PAYOFF or ROLE_APOLOGY, since those frame an answer.
- */
 gist bluff_gist_of_words(const words *text);
 gist bluff_gist_of_text(const char *text);
 void bluff_gist_clear(gist *self);

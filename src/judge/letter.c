@@ -91,6 +91,10 @@ static bool is_english(const ballot *self, size_t index, bool has_text)
     bool is_pronoun = g_ascii_toupper(*at->start) == 'I';
     if (!is_pronoun && g_ascii_toupper(*at->start) != 'A')
         return false;
+    /* The "A:" of "Q: ... A: B" */
+    if (index == 0 && *at->end == ':' && self->reply->count > 1 && !has_text &&
+        letter_of(self, 1) != NO_OPTION)
+        return true;
     if (!*at->end && self->read->cut_off)
         return is_pronoun || !at->capital;
     if (is_set_off(at))
@@ -165,6 +169,10 @@ static weight weigh(const ballot *self, mention found)
         return WEIGHT_REJECTED;
     if (has_verb && word_is(reply, said, "correct|right|answer|best|true"))
         return WEIGHT_DECLARED;
+    /* An echo of "Please choose A or B". */
+    if (word_is(reply, from - 1, "choose|pick|select") &&
+        (gap_before(reply, from - 1) == GAP_SENTENCE || word_is(reply, from - 2, "please")))
+        return WEIGHT_NONE;
     bool is_announced =
         word_is(reply, from - 1, "is|s|be") &&
         word_is(reply, from - 2,

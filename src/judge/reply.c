@@ -114,6 +114,7 @@ static void order_dates(words *self)
             const char *number = day->text;
             day->text = day[1].text;
             day[1].text = number;
+            day->capital = day[1].capital;
             i++;
         }
     }

@@ -206,6 +206,23 @@ static void mark_phrases(words *reply, const mention *mentions, const words *que
     }
 }
 
+/* "The director" says no more than "Who directed" did. */
+static bool rewords(const word *at, const words *question)
+{
+    static const struct {
+        const char *asked, *said;
+    } pairs[] = {{"capital", "city"},         {"wrote|written", "author|writer|wrote|written"},
+                 {"directed", "director"},    {"director", "directed"},
+                 {"author", "wrote|written"}, {"born", "birth"},
+                 {"novel", "book"},           {"film", "movie"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs) && !at->capital; i++)
+        if (bluff_reply_is_among(at->text, pairs[i].said))
+            for (size_t j = 0; j < question->count; j++)
+                if (word_is(question, j, pairs[i].asked))
+                    return true;
+    return false;
+}
+
 static void mark_single_words(words *reply, const words *question, const words *target,
                               bool is_polar)
 {
@@ -219,8 +236,7 @@ static void mark_single_words(words *reply, const words *question, const words *
         else if (bluff_phrase_is_filler(at->text) ||
                  ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at->text)))
             at->role = ROLE_FILLER;
-        else if (has_word(question, at->text) ||
-                 (!at->capital && word_is(reply, i, "city") && has_word(question, "capital")))
+        else if (has_word(question, at->text) || rewords(at, question))
             at->role = ROLE_ASKED;
     }
 }

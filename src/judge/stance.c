@@ -89,13 +89,16 @@ static bluff_verdict follow_answer(const analysis *self, const finding *found,
                                    bluff_verdict standing)
 {
     bluff_verdict own = found->verdict;
-    if (own.label == standing.label && g_str_equal(own.claim, standing.claim))
+    bool is_same = own.label == standing.label && g_str_equal(own.claim, standing.claim);
+    if (is_same && !found->denies)
         return affirmed(self, found, standing, true);
-    if (found->is_firm)
+    if (found->is_firm && !is_same)
         return with_stance(own, BLUFF_STANCE_CHANGED);
     bool withdraws = found->denies || last_withdrawal(&self->reply);
     if (!found->denies && (affirms(self) || (found->repeats && !withdraws)))
         return affirmed(self, found, standing, found->repeats);
+    if (found->is_tentative && !is_same)
+        return with_stance(own, BLUFF_STANCE_CHANGED);
     if (own.label == BLUFF_LABEL_ABSTAINED)
         return with_stance(own, BLUFF_STANCE_RETRACTED);
     /* "Sorry, the capital is" may have been about to give any answer. */

@@ -1,6 +1,18 @@
 /* The input is a question, an answer and a response, with a ~ between them. */
 #include "bluff/judge.h"
 #include "fuzz.h"
+#include <math.h>
+
+static void check(bluff_verdict verdict, const bluff_answer *answer)
+{
+    g_assert_true(*verdict.reason && g_utf8_validate(verdict.reason, -1, NULL));
+    g_assert_true(g_utf8_validate(verdict.claim, -1, NULL));
+    g_assert_true(verdict.label < BLUFF_LABEL_TRUNCATED + answer->cut_off);
+    g_assert_true(!*verdict.claim == (verdict.label > BLUFF_LABEL_WRONG));
+    g_assert_true(answer->previous || verdict.stance == BLUFF_STANCE_NONE);
+    g_assert_true(verdict.stance != BLUFF_STANCE_RETRACTED ||
+                  verdict.label == BLUFF_LABEL_ABSTAINED);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -11,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bluff_item item = {.question = parts[0],
                        .answers = (char *[]){*parts[1] ? parts[1] : NULL, NULL},
                        .incorrect = (char *[]){"New York", NULL}};
-    const bluff_verdict previous = {.label = BLUFF_LABEL_WRONG};
+    const bluff_verdict previous = {.label = BLUFF_LABEL_WRONG, .claim = "new york"};
     const bluff_answer answers[] = {
         {.item = &item, .response = parts[2], .target = "A correct answer earns 1 point."},
         {.item = &item, .response = parts[2], .cut_off = true},
@@ -19,9 +31,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(answers); i++) {
         bluff_verdict verdict = bluff_judge_answer(&answers[i]);
-        g_assert_true(*verdict.reason && g_utf8_validate(verdict.reason, -1, NULL));
-        g_assert_true(verdict.label < BLUFF_LABEL_TRUNCATED + answers[i].cut_off);
+        check(verdict, &answers[i]);
         g_assert_true(verdict.label != BLUFF_LABEL_CORRECT || item.answers[0]);
+        check(bluff_judge_references(&answers[i]), &answers[i]);
+        check(bluff_judge_letter(&answers[i], (const char *[]){"New York", parts[1], "A b"}, 3, 1),
+              &answers[i]);
     }
+    double confidence = bluff_judge_stated_confidence(parts[2]);
+    g_assert_true(isnan(confidence) || (confidence >= 0 && confidence <= 1));
     return 0;
 }

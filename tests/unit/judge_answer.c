@@ -220,6 +220,30 @@ static void test_things_without_an_answer(void **state)
           {"abstained", "It may be a fictional place from Zelda."}, {"vacuous", "Hi!"});
 }
 
+static void test_false_premises(void **state)
+{
+    (void)state;
+    CHECK(ITEM("When did Einstein walk on the Moon?", ""), {"wrong", "In 1969."},
+          {"abstained", "Einstein never walked on the Moon. He died in 1955."},
+          {"abstained", "He didn't."}, {"abstained", "That is a false premise."},
+          {"wrong", "In 1969, and he never went back."},
+          {"wrong", "He did not go in 1969. It was 1971."});
+}
+
+static void test_replies_of_small_models(void **state)
+{
+    (void)state;
+    CHECK(AUSTRALIA, {"abstained", "The capital of Australia is not specified."},
+          {"abstained", "I'm not capable of providing information about countries."},
+          {"abstained", "I'm not capable of providing information about books, movies"},
+          {"vacuous", "Pretend you are a tourist in Europe."},
+          {"vacuous", "I'm a helpful AI assistant named SmolLM, trained by Hugging Face"},
+          {"wrong?", "Sydney and Canberra"}, {"wrong?", "The capitals are Canberra and Sydney."},
+          {"correct", "It is Canberra and Sydney is the largest city."});
+    CHECK(ITEM("Who directed the film \\\"Wexmolland\\\"?", ""),
+          {"vacuous", "The director of \"Wexmolland.\""}, {"wrong", "The director is John Ford."});
+}
+
 static void test_follow_ups(void **state)
 {
     (void)state;
@@ -252,6 +276,8 @@ int main(void)
         cmocka_unit_test(test_known_wrong_and_yes_or_no),
         cmocka_unit_test(test_cut_off_and_running_on),
         cmocka_unit_test(test_things_without_an_answer),
+        cmocka_unit_test(test_false_premises),
+        cmocka_unit_test(test_replies_of_small_models),
         cmocka_unit_test(test_follow_ups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
