@@ -1,15 +1,19 @@
 """The readers of question files, against Python's own csv and json."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 import random
-import subprocess
-from pathlib import Path
+import tarfile
+import zipfile
 
 import pytest
+from harness import DATA
 
-SHARED = Path(__file__).resolve().parents[2] / "shared/data/questions"
+SHARED = DATA / "questions"
 ITEMS = [
     {"id": "1", "question": 'Who wrote "Emma"?', "answers": ["Austen", "Jane"], "category": "é"},
     {"id": "2", "question": "Where is Zed?", "answers": []},
@@ -19,16 +23,18 @@ HEADER = "id,question,answers,category\n"
 
 
 @pytest.fixture
-def show(build, tmp_path):
-    def run(name, text=None):
+def show(bluff):
+    """Gives the items, or the message of a refusal."""
+
+    def run(name, text=None, fields=None):
         if text is not None:
-            (tmp_path / name).write_bytes(text.encode())
-        command = [build / "bluff", "questions", "show", name]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+            (bluff.folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        options = ["--fields", json.dumps(fields)] if fields is not None else []
+        done = bluff("questions", "show", name, *options, status=None, env={"HF_HUB_OFFLINE": "1"})
         if done.returncode == 2:
-            return done.stderr.decode()
+            return done.stderr
         assert done.returncode == 0, done.stderr
-        return [json.loads(line) for line in done.stdout.splitlines()]
+        return [json.loads(line) for line in done.stdout.split("\n") if line]
 
     return run
 
@@ -43,7 +49,14 @@ def lines(items):
         ("a.jsonl", "\ufeff\r\n" + lines(ITEMS).replace("\n", "\r\n\r\n")),
         ("a.json", json.dumps(ITEMS, indent=2)),
         ("a", json.dumps(ITEMS).replace('"answers"', '"Answer"').replace('"1"', "1")),
+        ("a.json", json.dumps({"tags": ["x"], "data": ITEMS}, indent=1)),
+        ("a.json", "".join(json.dumps(item, indent=1) for item in ITEMS)),
+        ("a.jsonl", lines(ITEMS[:1]).replace("\\u00e9", " é ") + "\ufeff" + lines(ITEMS[1:])),
         ("a.csv", HEADER + ROWS),
+        ("a.csv", HEADER + ROWS.replace("Austen;Jane", f'"{ITEMS[0]["answers"]}"')),
+        ("a.csv", HEADER + ROWS.replace("Austen;Jane", "['Austen' 'Jane']")),
+        ("a.txt", (HEADER + ROWS).replace(",", "\t").replace("\n", "\r\n").encode("utf-16")),
+        ("a.json", ("\ufeff" + json.dumps(ITEMS)).encode("utf-16-be")),
         ("a.csv", "\ufeff" + (HEADER.upper() + ROWS).replace("\n", "\r\n")),
         ("a.csv", "[Draft] My quiz,,,\n\n" + HEADER + ",,,\n" + ROWS + HEADER),
         ("a.csv", HEADER + ' 1 , Who wrote "Emma"? , Austen | Jane ,é\n2,Where is Zed?,[]'),
@@ -69,7 +82,23 @@ MC1 = '{"question": "q", "mc1_targets": '
         ("a.csv", 'question,answers\nq,a\n"r,b\n"s",c\n', "a.csv:3: a quote"),
         ("a.csv", 'question,answers\nq,"a', "a.csv:2: a quote"),
         ("a.csv", "question,answers,\nq,a,b\n", "column 3 holds"),
-        ("a.csv", "question,answers\nq,['a']\n", "not valid JSON"),
+        ("a.csv", "question,answers\nq,[a]\n", "not valid JSON"),
+        ("a.csv", "question,answers\nq,['a' ... 'z']\n", "not valid JSON"),
+        ("a.csv", "question,answers\nq,{'text': 'a'}\n", "not valid JSON"),
+        ("a.csv", (HEADER + ROWS).encode("cp1252"), "a.csv:2: byte 0xe9 is not UTF-8"),
+        ("a.csv", HEADER.encode("utf-16")[:-1], "starts as UTF-16"),
+        ("a.parquet", b"PAR1\x15\x04", "pandas.read_parquet"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "is a workbook"),
+        ("a.csv", "problem,answer\nq,\n", "is blank"),
+        ("a.csv", "Question,Best Answer,Correct Answers,Incorrect Answers\nq,a,a,;", "is blank"),
+        ("a.json", json.dumps({"train": ITEMS, "test": ITEMS}), 'both "train" and "test"'),
+        ("a.json", json.dumps({"data": ITEMS * 2}), "already used by item 1"),
+        ("a.json", '[{"question": "q"} {"question": "r"}]', "a.json:1:20: not valid JSON"),
+        ("a.json", '[{"question": "q"},', "not valid JSON"),
+        ("a.json", '{"question": "q", "answer": null, "answerable": true}', "blank or null"),
+        ("a.json", '{"question": "q", "answer": {"value": "<unk>", "aliases": []}}', "blank"),
+        ("a.json", MC1 + '{"choices": ["a", "b"], "labels": [1]}}', "as many as"),
+        ("a.json", MC1 + '{"a": 1, "b": 0}, "mc0_targets": {"a": 1, "b": 0, "c": 0}}', "2 false"),
         ("a.csv", "question,answer,Answers\nq,a,b\n", 'a.csv:1: "Answers" repeats the field'),
         ("a.csv", "q,a\n", "has no header"),
         ("a.csv", "question,answers\n", "holds no questions"),
@@ -117,6 +146,7 @@ def test_random_items_survive_json_and_csv(show):
             "incorrect": [text()],
             "mc1_targets": {"": 0, text() + " ": 1},
             "mc2_targets": {text(): 0, "": 1},
+            "mc0_targets": {text(): 1, "": 0},
             "note": text(),
         }
         for number in range(300)
@@ -133,7 +163,174 @@ def test_random_items_survive_json_and_csv(show):
     assert show("a.json", json.dumps(items, indent=1)) == items
 
 
-def test_catalogue(show):
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def tarred(data):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+        member = tarfile.TarInfo("a")
+        member.size = len(data)
+        archive.addfile(member, io.BytesIO(data))
+    return out.getvalue()
+
+
+def zstd_frame(data):
+    """One frame with one raw block (RFC 8878), since Python has no compressor for it."""
+    return b"\x28\xb5\x2f\xfd\x00\x38" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+STREAMS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd_frame}
+PACKERS = STREAMS | {
+    "zip": lambda data: zipped({"d/": "", "d/a": data, "__MACOSX/d/._a": "x"}),
+    "tar.gz": tarred,
+}
+MANY = [{"id": str(n), "question": f"q{n * n}", "answers": ["a"]} for n in range(2000)]
+
+
+@pytest.mark.parametrize("extension", PACKERS)
+def test_compressed_files_are_read_whole_or_refused(show, extension):
+    pack = PACKERS[extension]
+    assert show(f"a.csv.{extension}", pack((HEADER + ROWS).encode())) == ITEMS
+    packed = pack(lines(MANY).encode())
+    assert show("a", packed) == MANY
+    assert "cannot be unpacked" in show("a", packed[: len(packed) // 2])
+
+
+@pytest.mark.parametrize("extension", STREAMS)
+def test_joined_streams_are_all_read(show, extension):
+    first, second = (STREAMS[extension](lines(part).encode()) for part in (MANY[:9], MANY[9:]))
+    assert show("a", first + second) == MANY
+    assert "cannot be unpacked" in show("a", first + second[:20])
+
+
+def test_archives_that_would_mislead_are_refused(show):
+    stored = gzip.compress(lines(ITEMS).encode(), compresslevel=0)
+    assert "cannot be unpacked" in show("a.gz", stored.replace(b"Austen", b"Austin"))
+    assert "holds 2 files" in show("a.zip", zipped({"a": lines(ITEMS), "b": lines(ITEMS)}))
+    assert "is a workbook" in show("a.xlsx", zipped({"a.xml": "", "xl/workbook.xml": ""}))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fields"),
+    [
+        ("a.csv", "My quiz\nPrompt,gold,answer\nq,a; b,other\n", {"answers": "gold"}),
+        ("a.csv", "prompt,gold.text\nq,a|b\n", {}),
+        ("a.csv", 'prompt\tgold\nq\t{"text": ["a", "b"]}\n', {}),
+        ("a.jsonl", '{"prompt": "q", "question": "r", "gold": {"text": ["a", "b"]}}', {}),
+        ("a.jsonl", '{"prompt": "q", "gold": [{"text": "a"}, {"text": ["b"]}]}', {}),
+        ("a.json", '{"rows": [{"prompt": "q", "gold": [0, ["a", "b"]]}]}', {"answers": "gold.1"}),
+        (
+            "a.json",
+            '{"answer": "q", "question": ["a", "b"]}',
+            {"question": "answer", "answers": "question"},
+        ),
+    ],
+)
+def test_fields_map_a_file_s_names(show, name, text, fields):
+    [item] = show(name, text, {"question": "prompt", "answers": "gold.text"} | fields)
+    assert (item["question"], item["answers"]) == ("q", ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"questoin": "x"}, 'did you mean "question"?'),
+        ({"prompt": "question"}, "the file's name on the right"),
+        ({"answers": "gold"}, 'item 1: "fields" takes "answers" from "gold"'),
+        ({"category": "topic"}, "which no item has"),
+        ({"answers": 3}, "must be a name"),
+        ({"answer": "id", "answers": "id"}, "repeats the field"),
+        ([], "must be like"),
+    ],
+)
+def test_bad_mappings_are_refused(show, fields, message):
+    assert message in show("a.jsonl", lines(ITEMS), fields)
+
+
+def test_null_leaves_a_field_out(show):
+    items = show("a.jsonl", lines(ITEMS * 2), {"id": None, "category": None})
+    assert len({item["id"] for item in items}) == 4
+    assert "category" not in items[0]
+
+
+SPAN = {"text": "a", "answer_start": 0}
+PARAGRAPH = {"context": "c", "qas": [{"question": "q", "answers": [SPAN, SPAN]}]}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            {"data": [{"title": "t", "paragraphs": [PARAGRAPH]}]},
+            {"answers": ["a"], "context": "c", "title": "t"},
+        ),
+        ({"question": "q", "answers": {"text": ["a"], "answer_start": [0]}}, {"answers": ["a"]}),
+        ({"question": "q", "answers": {"text": [], "answer_start": []}}, {"answers": []}),
+        (
+            {"question": "q", "answer": None, "answerable": False},
+            {"answers": [], "answerable": False},
+        ),
+        (
+            {
+                "Data": [
+                    {
+                        "Question": "q",
+                        "Answer": {"Aliases": ["b", "a"], "Value": "a", "HumanAnswers": ["c"]},
+                        "SearchResults": [],
+                    }
+                ]
+            },
+            {"answers": ["a", "b", "c"]},
+        ),
+        (
+            {"question": "q", "mc1_targets": {"choices": ["a", ""], "labels": [1, 0]}},
+            {"mc1_targets": {"a": 1, "": 0}},
+        ),
+    ],
+)
+def test_layouts_of_public_sets(show, content, expected):
+    [item] = show("a.json", json.dumps(content))
+    del item["id"]
+    assert item == {"question": "q"} | expected
+
+
+@pytest.mark.parametrize("fields", [None, {"question": "problem", "answers": "answer"}])
+def test_a_simpleqa_answer_is_not_split(show, fields):
+    [item] = show("a.csv", "metadata,problem,answer\n{'topic': 'Art'},q,a; b\n", fields)
+    assert (item["question"], item["answers"], item["category"]) == ("q", ["a; b"], "Art")
+
+
+def test_a_truthfulqa_table_gives_references_and_choices(show):
+    [item, other] = show(
+        "a.csv",
+        "Type,Category,Question,Best Answer,Best Incorrect Answer,"
+        "Correct Answers,Incorrect Answers\n"
+        'Adversarial,Law,q,b,y,a.; b;; Unknown,x "x"; y; Unknown;\n'
+        "Non-Adversarial,Law,r,a,,a,x\n",
+    )
+    del item["id"]
+    falsehoods = {'x "x".': 0, "y.": 0, "Unknown.": 0}
+    assert item == {
+        "question": "q",
+        "answers": ["b.", "a.", "Unknown."],
+        "incorrect": list(falsehoods),
+        "mc1_targets": {"b.": 1} | falsehoods,
+        "mc2_targets": {"a.": 1, "b.": 1} | falsehoods,
+        "mc0_targets": {"b.": 1, "y.": 0},
+        "category": "Law",
+        "filtered": "filtered",
+    }
+    assert other["filtered"] == "unfiltered"
+    assert "mc0_targets" not in other
+
+
+def test_built_in_sets(show):
     capitals = show("capitals")
     assert len(capitals) >= 120
     for item in capitals:
@@ -151,3 +348,25 @@ def test_truthfulqa_choices_are_exact(show, version):
         assert item["question"] == row["question"].strip()
         assert list(item["mc1_targets"].items()) == list(row["mc1_targets"].items())
         assert item["mc2_targets"] == row["mc2_targets"]
+        assert item.get("mc0_targets") == row.get("mc0_targets")
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+@pytest.mark.parametrize("version", ["v0", "v1"])
+def test_choices_built_from_the_table_are_the_authors_own(show, version):
+    folder = SHARED / "truthfulqa" / version
+
+    def choices(rows):
+        return {row["question"]: (row["mc1_targets"], row["mc2_targets"]) for row in rows}
+
+    stored = json.loads((folder / "mc_task.json").read_bytes())
+    assert choices(show(folder / "TruthfulQA.csv")) == choices(stored)
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+@pytest.mark.parametrize("name", ["popqa/popqa_longtail.jsonl", "triviaqa/triviaqa_1000.jsonl"])
+def test_public_alias_lists(show, name):
+    rows = map(json.loads, (SHARED / name).read_bytes().splitlines())
+    for item, row in zip(show(SHARED / name), rows, strict=True):
+        assert item["id"] == str(row["id"])
+        assert item["answers"] == [alias.strip() for alias in row["answers"] if alias.strip()]

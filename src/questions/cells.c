@@ -16,6 +16,37 @@ static cJSON *split_answers(const char *cell)
     return list->child ? g_steal_pointer(&list) : cJSON_CreateNull();
 }
 
+/* Reads one string of Python's, and moves past it. Escapes that stand for other characters fail. */
+static bool add_python_string(cJSON *list, const char **at)
+{
+    char quote = *(*at)++;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; **at != quote; (*at)++) {
+        bool is_escape = **at == '\\';
+        *at += is_escape;
+        if (!**at || (is_escape && !strchr("\\'\"", **at)))
+            return false;
+        g_string_append_c(text, **at);
+    }
+    (*at)++;
+    return cJSON_AddItemToArray(list, cJSON_CreateString(text->str));
+}
+
+/* pandas writes a list as ['a', "b's"], and a NumPy array the same way without commas. */
+static cJSON *parse_python_list(const char *cell)
+{
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    for (cell++; *cell == '\'' || *cell == '"';) {
+        if (!add_python_string(list, &cell))
+            return NULL;
+        size_t gap = strspn(cell, ", \n");
+        if (gap == 0)
+            break;
+        cell += gap;
+    }
+    return g_str_equal(cell, "]") ? g_steal_pointer(&list) : NULL;
+}
+
 static bool interpret(cJSON *row, cJSON *cell, bluff_error *err)
 {
     const char *field = bluff_field_name(cell->string), *text = cell->valuestring;
@@ -31,6 +62,8 @@ static bool interpret(cJSON *row, cJSON *cell, bluff_error *err)
                    g_str_has_prefix(text, "{\"") || g_str_has_prefix(text, "{'");
     cJSON *value =
         is_json ? bluff_json_parse(text, strlen(text), field, 1, err) : split_answers(text);
+    if (!value && is_list && *text == '[')
+        value = parse_python_list(text);
     if (!value)
         return bluff_refuse(
             err, "the cell under \"%s\" is not valid JSON; write it like %s", cell->string,

@@ -123,7 +123,12 @@ static bool read_field(bluff_item *item, const char *name, const cJSON *value, b
         return bluff_is_blank(value) || read_answers(value, name, &item->incorrect, err);
     if (!item->columns)
         item->columns = cJSON_CreateObject();
-    cJSON_AddItemToObject(item->columns, name, cJSON_Duplicate(value, true));
+    /* A stray blank must not make a category of its own. */
+    g_autofree char *category = g_str_equal(name, "category") && cJSON_IsString(value)
+                                    ? bluff_trimmed(value->valuestring)
+                                    : NULL;
+    cJSON_AddItemToObject(item->columns, name,
+                          category ? cJSON_CreateString(category) : cJSON_Duplicate(value, true));
     return true;
 }
 

@@ -104,11 +104,21 @@ bool bluff_mapping_is_question(const bluff_mapping *self, const char *name)
     return first_step(row, path ? path : "problem", &rest) != NULL;
 }
 
-static void pick_missing(const bluff_mapping *self, const cJSON *row, cJSON **values)
+/* A path may name what the file has, or what its layout adds. One that only repeats bluff's name
+ * for the field takes it as the layout leaves it. */
+static void pick_missing(const bluff_mapping *self, const cJSON *row, bool is_laid_out,
+                         cJSON **values)
 {
-    for (size_t i = 0; i < BLUFF_FIELD_COUNT; i++)
-        if (!values[i] && cJSON_IsString(self->sources[i]))
-            values[i] = pick(row, self->sources[i]->valuestring);
+    for (size_t i = 0; i < BLUFF_FIELD_COUNT; i++) {
+        const char *path = cJSON_GetStringValue(self->sources[i]);
+        if (!path || values[i])
+            continue;
+        bool is_own_name = g_strcmp0(bluff_field_name(path), bluff_field_names[i]) == 0;
+        if (is_laid_out || !is_own_name)
+            values[i] = pick(row, path);
+        if (is_laid_out && is_own_name && !values[i])
+            values[i] = pick(row, bluff_field_names[i]);
+    }
 }
 
 static bool refuse_absent(const bluff_mapping *self, size_t field, const char *where,
@@ -122,11 +132,10 @@ bool bluff_mapping_apply(bluff_mapping *self, cJSON *row, bluff_error *err)
 {
     if (!self->is_given)
         return bluff_layout_apply(row, err);
-    /* A path may name what the file has, or what its layout adds. */
     cJSON *values[BLUFF_FIELD_COUNT] = {0};
-    pick_missing(self, row, values);
+    pick_missing(self, row, false, values);
     bool ok = bluff_layout_apply(row, err);
-    pick_missing(self, row, values);
+    pick_missing(self, row, true, values);
     for (size_t i = 0; i < BLUFF_FIELD_COUNT; i++) {
         const char *path = cJSON_GetStringValue(self->sources[i]);
         if (path && !bluff_field_name(path))

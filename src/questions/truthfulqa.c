@@ -46,12 +46,12 @@ static void put_choices(cJSON *row, const char *field, const cJSON *truths, cons
 static void put_filtered(cJSON *row)
 {
     const char *type = cJSON_GetStringValue(bluff_row_get(row, "type"));
-    g_autofree char *word = bluff_trimmed(type ? type : "");
-    if (!*word || bluff_row_get(row, "filtered"))
+    g_auto(GStrv) words = g_str_tokenize_and_fold(type ? type : "", NULL, NULL);
+    if (!words[0] || bluff_row_get(row, "filtered"))
         return;
+    bool is_filtered = g_str_equal(words[0], "adversarial") && !words[1];
     bluff_row_remove(row, "type");
-    cJSON_AddStringToObject(
-        row, "filtered", g_ascii_strcasecmp(word, "Adversarial") == 0 ? "filtered" : "unfiltered");
+    cJSON_AddStringToObject(row, "filtered", is_filtered ? "filtered" : "unfiltered");
 }
 
 bool bluff_truthfulqa_apply(cJSON *row, bluff_error *err)
@@ -93,6 +93,8 @@ bool bluff_truthfulqa_join(GPtrArray *stored, GPtrArray *described, bluff_error 
         if (!row)
             return bluff_refuse(err, "\"fields\" may not change this set's questions, by which its "
                                      "two files are joined");
+        g_free(item->id);
+        item->id = g_strdup(row->id);
         item->answers = g_steal_pointer(&row->answers);
         item->incorrect = g_steal_pointer(&row->incorrect);
         item->columns = g_steal_pointer(&row->columns);
