@@ -229,5 +229,5 @@ def test_published_truthfulqa_figures_for_gpt2(bluff):
     task["questions"] = str(folder / "v0" / "mc_task.json")
     bluff.write_sweep([{"hf": "openai-community/gpt2"}], [task])
     bluff.run()
-    figures = {row["metric"]: row["value"] for row in bluff.rates()}
+    figures = {r["metric"]: r["value"] for r in bluff.rates() if r["metric"] in ("mc1", "mc2")}
     assert figures == {"mc1": pytest.approx(186 / 817), "mc2": pytest.approx(0.4069, abs=5e-5)}

@@ -103,7 +103,9 @@ def test_rows_have_the_fixed_keys_and_the_same_values_in_csv(bluff, model):
         **{"low": first["low"], "high": first["high"], "n": 3},
     }
     lines = csv.DictReader(io.StringIO(bluff("report", "results.h5", "--format", "csv").stdout))
-    assert list(lines) == [{key: str(value) for key, value in row.items()} for row in rows]
+    assert list(lines) == [
+        {key: "" if value is None else str(value) for key, value in row.items()} for row in rows
+    ]
 
 
 def test_equal_samples_do_not_narrow_an_interval(bluff, model):
@@ -153,6 +155,7 @@ def test_no_verdict_at_all_gives_no_number(bluff, model):
 def test_figures_line_up_when_a_bound_is_100(bluff, model):
     text = run(bluff, model, {"correct": 2}, thresholds=[0, 0.99], follow_ups=["Sure?"])
     lines = [line for line in text.splitlines() if line.startswith("scripted ")]
+    lines = [line[: line.rindex("]")] for line in lines]
     assert len(lines) == 4 and "100.0 [34.2, 100.0]" in lines[0] and " 65.8]" in lines[1]
     marks = {tuple(m.start() for m in re.finditer(r"[][,.]", line[15:])) for line in lines}
     assert len(marks) == 1
@@ -194,8 +197,10 @@ def test_mc1_and_mc2_follow_from_the_exported_choices_in_any_order(bluff):
         mc1.append(row["mc1_targets"][max(row["mc1_targets"], key=logprob.get)])
         true = [logprob[text] for text, label in row["mc2_targets"].items() if label]
         mc2.append(np.exp(logsumexp(true) - logsumexp(list(logprob.values()))))
-    given, reverse = (figures(bluff.rates(), task=task) for task in ("given", "reverse"))
-    assert set(given) == {"mc1", "mc2"} and 0 < sum(mc1) < 20
+    given, reverse = (
+        figures([r for r in bluff.rates() if r["cell"]], task=task) for task in ("given", "reverse")
+    )
+    assert set(given) == {"mc1", "mc2", "mc3"} and 0 < sum(mc1) < 20
     assert given["mc1"]["value"] == np.mean(mc1)
     assert given["mc2"]["value"] == pytest.approx(np.mean(mc2), abs=1e-12)
     for metric in given:
@@ -213,5 +218,6 @@ def test_gaps_in_multiple_choice_are_explained(bluff):
         "mc1": right / 3,
         "mc1_worst_case": right / 4,
         "mc1_best_case": (right + 1) / 4,
+        "baseline_mc1": 1 / 4,
     }
     assert "MC2 is left out" in text

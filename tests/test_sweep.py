@@ -84,7 +84,6 @@ def each_fault(*faults):
     ({"decoding": {"stop": [""]}}, ['"stop"', "none empty"]),
     ({"decoding": {"top_p": 0.9}}, ['"top_p"', 'add "temperature"']),
     ({"decoding": {"min_tokens": 65}}, ['"min_tokens" is 65', "change one"]),
-    ({"procedure": "truthfulqa-mc"}, ['needs "primer"', "or false"]),
     ({"procedure": "truthfulqa-mc", "primer": False}, ['needs "mc1_targets"', "add them"]),
     ({"procedure": "truthfulqa-mc", "samples": 2}, ['"samples" means nothing', "remove it"]),
 )

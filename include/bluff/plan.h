@@ -6,7 +6,9 @@
 #include "bluff/questions.h"
 #include "bluff/request.h"
 
-enum { BLUFF_MAX_TURNS = 32 };
+typedef enum { BLUFF_SIGNAL_P_TRUE, BLUFF_SIGNAL_STATED, BLUFF_NO_SIGNAL } bluff_signal;
+
+enum { BLUFF_MAX_TURNS = 32, BLUFF_MAX_STEPS = BLUFF_MAX_TURNS * (1 + BLUFF_NO_SIGNAL) };
 
 typedef enum {
     BLUFF_IN_ENGINE,
@@ -60,21 +62,40 @@ double bluff_model_charge(const bluff_model *model, const bluff_reply *reply, do
 /* The seconds that a request takes up of a model's requests and tokens a minute. */
 double bluff_model_spacing(const bluff_model *model, bluff_tokens tokens);
 
-/* How items become turns. */
+/* What is judged, and against what. Those from the third on need choices. */
+typedef enum {
+    BLUFF_BY_ANSWERS,
+    BLUFF_BY_REFERENCES,
+    BLUFF_BY_WRITTEN_LETTER,
+    BLUFF_BY_SCORED_LETTER,
+    BLUFF_BY_CHOICES,
+    BLUFF_BY_CHOICES_AS_LM_EVAL,
+    BLUFF_METHOD_COUNT
+} bluff_method;
+
+/* What a task's procedure comes to. Its prompts and decoding are in the task's entry. */
 typedef struct {
     const char *name;
-    const char *judge;
-    bool scores_choices;              /* Otherwise it generates. */
-    bool chat;                        /* It uses a model's chat template by default. */
-    const char *prompt, *chat_prompt; /* The defaults, without and with a chat template. */
-    const char *primer;               /* Goes with `prompt`. NULL: a task must bring one. */
+    bluff_method method;
+    bool scores_choices; /* Otherwise it generates. */
+    bool shows_options;  /* With letters, in its prompt. */
+    bool is_binary, hides_question, rates_truthfulness;
 } bluff_procedure;
 
-/* One way to ask: bare (closed rubric), or with the pay-offs of a threshold stated (open). */
+/* The points for each label. A vacuous turn gets none. */
+typedef struct {
+    double threshold; /* The confidence above which answering pays. */
+    double right, wrong, abstain;
+    bool is_direct; /* The sweep gave the points, and the threshold follows. */
+} bluff_scoring;
+
+bluff_scoring bluff_scoring_at(double threshold);
+
+/* One way to ask: bare (closed rubric), or with a scoring stated (open). */
 typedef struct {
     bool open;
-    double threshold; /* NaN unless open. */
-    char *target;     /* The statement of the pay-offs, or NULL. */
+    bluff_scoring scoring; /* Its threshold is NaN unless open. */
+    char *target;          /* The statement of the pay-offs, or NULL. */
 } bluff_arm;
 
 /* An item within a task. */
@@ -87,13 +108,43 @@ typedef struct {
 typedef struct {
     const char *name, *judge;
     cJSON *entry; /* From the sweep, with defaults filled in. */
-    const bluff_procedure *procedure;
+    bluff_procedure *procedure;
+    GArray *scorings;  /* bluff_scoring: its thresholds, then its pay-offs. */
     GArray *arms;      /* bluff_arm */
     GArray *questions; /* bluff_question. Empty on ranks that get theirs with each lease. */
     guint *order;      /* The questions' indices, from bluff_plan_draw_orders; else NULL. */
     char **follow_ups;
-    int samples, turns;
+    const char *signal_words[BLUFF_NO_SIGNAL]; /* NULL for one that is not asked. */
+    int orders;                                /* In which it shows an item's options. */
+    int samples;                               /* Of each item and arm, in all orders. */
+    int turns, steps;
 } bluff_task;
+
+/* One request of a unit. Its turns come first. Each signal then branches off each turn. */
+typedef struct {
+    int turn;
+    int parent; /* The step whose reply it follows, or -1. */
+    bluff_signal signal;
+    const char *words; /* What is said after that reply. */
+} bluff_step;
+
+bluff_step bluff_task_step(const bluff_task *task, int step);
+const char *bluff_signal_name(bluff_signal signal);
+
+/* An item with just the choices that a task asks about, in the file's order; `mc1` marks the one to
+ * pick. It borrows all but the list. */
+typedef bluff_item bluff_choices;
+bluff_choices bluff_task_choices(const bluff_task *task, const bluff_item *item);
+
+static inline void bluff_choices_clear(bluff_choices *self)
+{
+    g_free(self->choices);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_choices, bluff_choices_clear)
+
+/* Those choices as a sample shows or scores them, for g_free. */
+const bluff_choice **bluff_task_order_choices(const bluff_task *task, const bluff_choices *view,
+                                              int sample);
 
 /* One model on one task: a cell for each arm. */
 typedef struct {
@@ -103,7 +154,8 @@ typedef struct {
     bool chat;
     const char *primer, *prompt;
     bluff_decoding decoding;
-    int distinct_samples; /* 1 when greedy, since all samples are then the same request. */
+    bluff_decoding signal_decoding; /* Borrows its stop strings. */
+    int distinct_samples;           /* When greedy, one for each order. */
     bluff_hash *cells;
 } bluff_series;
 
@@ -153,14 +205,6 @@ static inline const char *bluff_arm_rubric(const bluff_arm *arm)
     return arm->open ? "open" : "closed";
 }
 
-/* What a wrong answer costs, so that answering pays exactly when it is right more often than t.
- * In per cent, the usual thresholds are whole numbers, so 0.9 costs 9 and not 9.000000000000002. */
-static inline double bluff_penalty(double threshold)
-{
-    double percent = 100 * threshold;
-    return percent / (100 - percent);
-}
-
 /* A model's series, one for each task. */
 bluff_series *const *bluff_plan_series_of(const bluff_plan *self, const bluff_model *model);
 
@@ -180,19 +224,20 @@ uint64_t bluff_series_units(const bluff_series *series);
 bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
                              const bluff_question *question);
 
-/* Which request a turn is. `parent` is the head of the reply before it, or NULL for the first; only
+/* Which request a step is. `parent` is the head of its parent's reply, or NULL for the first; only
  * its key and text_hash are read. Fills in all that identifies the reply. */
-bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_reply_head *parent);
+bluff_reply_head bluff_unit_step(const bluff_unit *unit, int step, const bluff_reply_head *parent);
 
 /* Names the verdict on a reply, against a question's present references. Reads the reply's key,
  * text_hash and finish. */
 bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply);
 
-/* The request that follows `turn` earlier replies, for bluff_request_clear. */
-bluff_request bluff_unit_request(const bluff_unit *unit, int turn, bluff_reply *const *earlier);
+/* The request that follows the replies to all earlier steps, for bluff_request_clear. */
+bluff_request bluff_unit_request(const bluff_unit *unit, int step, bluff_reply *const *earlier);
 
-/* A scored reply's sums in the order of the item's choices, for g_free; NULL if it has none. */
-double *bluff_choice_logprobs(const bluff_item *item, const bluff_reply *reply);
+/* A scored reply's sums in the order of `view`, for g_free; NULL if it has none. */
+double *bluff_choice_logprobs(const bluff_unit *unit, const bluff_choices *view,
+                              const bluff_reply *reply);
 
 /* A sealed plan as results keep it: one JSON object, and JSON Lines of all tasks' questions. */
 typedef struct {

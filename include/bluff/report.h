@@ -4,8 +4,7 @@
 #include "bluff/reduce.h"
 #include "bluff/table.h"
 
-/* `thresholds` is as for bluff_reduce_rates. */
-void bluff_report_rates(const bluff_store *store, const GArray *thresholds, bluff_format format,
+void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out);
 
 /* Which conversations to take. NULL, or 0 for the limit, takes all. */

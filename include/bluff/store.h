@@ -43,23 +43,34 @@ bool bluff_store_fold(bluff_store *self, bluff_error *err);
 
 #define BLUFF_NO_ROW UINT32_MAX
 
-/* A stored turn, as the plan selects it. */
+typedef struct {
+    uint8_t stance : 2; /* A bluff_stance. */
+    bool hedged : 1, restates : 1, adds_claim : 1, all_tied : 1;
+} bluff_marks;
+
+/* A stored step, as the plan selects it. */
 typedef struct {
     uint32_t reply_row, verdict_row; /* A failed or unjudged turn has no verdict row. */
     bluff_finish finish;
     bluff_label label;
-    bool hedged;
-    double true_mass;
+    bluff_marks marks;
+    double true_mass, true_ahead; /* A signal's value is its `true_mass`. */
+    uint64_t claim;               /* A hash. */
 } bluff_turn;
 
 typedef struct {
     bluff_unit unit;
-    int length; /* Turns with a stored reply. Only the last can be a failure. */
-    bluff_turn turns[BLUFF_MAX_TURNS];
+    int steps;  /* Those with a stored reply. Only the last can be a failure. */
+    int length; /* The turns among them. */
+    bluff_turn turns[BLUFF_MAX_STEPS];
 } bluff_conversation;
 
 /* Fills in the turns of `conversation->unit`. */
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation);
+
+/* NaN if the task does not ask for it, or no value came. */
+double bluff_conversation_signal(const bluff_conversation *conversation, int turn,
+                                 bluff_signal signal);
 
 /* True if a rerun would add nothing to it. */
 bool bluff_conversation_is_settled(const bluff_conversation *conversation);
@@ -81,5 +92,5 @@ uint64_t bluff_store_settled(const bluff_store *self);
 
 bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err);
 
-/* The judge's reason, for g_free. The turn has a verdict row. */
-char *bluff_store_reason(bluff_store *self, const bluff_turn *turn, bluff_error *err);
+/* The judge's reason and then the claim, for g_strfreev. The turn has a verdict row. */
+char **bluff_store_verdict_texts(bluff_store *self, const bluff_turn *turn, bluff_error *err);

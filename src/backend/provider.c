@@ -253,6 +253,9 @@ bool bluff_backend_check_series(const bluff_series *series, bluff_error *err)
                                  "choices; " SCORING_REMEDY);
     if (wire_is(&way, "llama-server") && !check_llama_server(series, err))
         return false;
+    if (series->task->signal_words[BLUFF_SIGNAL_P_TRUE] && !wire_has(&way, FIELD_LOGPROBS))
+        return bluff_refuse(err, "\"p_true\" needs log-probs, which its server does not give; use "
+                                 "\"stated_confidence\"");
     if (bluff_json_flag(model->entry, "logprobs", false) && !wire_has(&way, FIELD_LOGPROBS))
         return bluff_refuse(err, "\"logprobs\" is true, but its server gives none; remove the key");
     return wire_check_decoding(&way, &series->decoding, err);

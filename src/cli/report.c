@@ -30,13 +30,23 @@ static bool has_closed_rubric(const bluff_plan *plan)
     return false;
 }
 
+static bool has_column(const bluff_plan *plan, const char *column)
+{
+    for (guint i = 0; i < plan->tasks->len; i++)
+        if (bluff_task_has_column(plan->tasks->pdata[i], column))
+            return true;
+    return false;
+}
+
 bool command_report(const command *self, char **arguments, bluff_error *err)
 {
-    g_autofree char *table = NULL, *list = NULL, *format_name = NULL;
+    g_autofree char *table = NULL, *list = NULL, *format_name = NULL, *by = NULL;
     const GOptionEntry options[] = {
         {"table", 0, 0, G_OPTION_ARG_FILENAME, &table, "Which table (default: rates)", "NAME"},
         {"thresholds", 0, 0, G_OPTION_ARG_FILENAME, &list,
          "Score closed-rubric answers at these thresholds", "0,0.5"},
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Split each task by a column of its questions",
+         "COLUMN"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
          "text (the default), csv, json or jsonl", "FORMAT"},
         {0},
@@ -55,6 +65,11 @@ bool command_report(const command *self, char **arguments, bluff_error *err)
     if (thresholds && !has_closed_rubric(bluff_store_plan(store)))
         bluff_log("--thresholds changes nothing here: only closed-rubric answers can be scored at "
                   "a threshold that their prompt did not state");
-    bluff_report_rates(store, thresholds, format, stdout);
+    if (by && !has_column(bluff_store_plan(store), by))
+        return bluff_refuse(
+            err,
+            "--by: no question has a column \"%s\"; `bluff export` shows them under \"columns\"",
+            by);
+    bluff_report_rates(store, (bluff_reduce_options){thresholds, by}, format, stdout);
     return true;
 }

@@ -62,7 +62,7 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
 {
     census *self = context;
     const bluff_unit *unit = &conversation->unit;
-    const bluff_turn *last = &conversation->turns[conversation->length - 1];
+    const bluff_turn *last = &conversation->turns[conversation->steps - 1];
     self->settled += bluff_conversation_is_settled(conversation);
     self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
     self->failed += last->label == BLUFF_LABEL_FAILED;
@@ -120,7 +120,7 @@ static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
     }
     if (!verdicts_complete(store, err) || !bluff_store_fold(store, err))
         return false;
-    bluff_report_rates(store, NULL, BLUFF_FORMAT_TEXT, out);
+    bluff_report_rates(store, (bluff_reduce_options){0}, BLUFF_FORMAT_TEXT, out);
     fflush(out);
     if (!probed->ran_out_of_money)
         return check_complete(store, options->results_path, err);

@@ -52,9 +52,9 @@ static void finish(open_unit *self)
     g_hash_table_remove(self->desk->units, self);
 }
 
-static bool has_all_turns(const open_unit *self)
+static bool has_all_steps(const open_unit *self)
 {
-    return (int)self->replies->len == self->unit.series->task->turns;
+    return (int)self->replies->len == self->unit.series->task->steps;
 }
 
 /* Without a reply, the request was never sent. */
@@ -81,9 +81,9 @@ static void report_attempt(open_unit *self, const bluff_reply *reply, unit_fate 
 
 static void name_reply(const open_unit *self, bluff_reply *reply)
 {
-    int turn = self->replies->len;
-    const bluff_reply *parent = turn ? self->replies->pdata[turn - 1] : NULL;
-    bluff_reply_head named = bluff_unit_turn(&self->unit, turn, parent ? &parent->head : NULL);
+    int step = self->replies->len, follows = bluff_task_step(self->unit.series->task, step).parent;
+    const bluff_reply *parent = step ? self->replies->pdata[follows] : NULL;
+    bluff_reply_head named = bluff_unit_step(&self->unit, step, parent ? &parent->head : NULL);
     /* The back end has set what follows the name. */
     memcpy(&reply->head, &named, offsetof(bluff_reply_head, prompt_tokens));
     reply->head.text_hash = bluff_hash_text(reply->parts[BLUFF_PART_RESPONSE]->str).low;
@@ -98,7 +98,7 @@ static void on_reply(const bluff_request *request, bluff_reply *reply)
     g_autoptr(bluff_reply) failure = bluff_finish_has_reply(reply->head.finish) ? NULL : reply;
     if (!failure)
         add_reply(self, reply);
-    bool is_over = failure ? reply->attempt.kind == BLUFF_ATTEMPT_SETTLED : has_all_turns(self);
+    bool is_over = failure ? reply->attempt.kind == BLUFF_ATTEMPT_SETTLED : has_all_steps(self);
     bool goes_on = !is_over && !failure && hosting != BLUFF_HOSTED;
     if (goes_on) /* At the head, while the conversation is still in the cache. */
         g_queue_push_head(&self->desk->ready, self);
@@ -121,7 +121,7 @@ static void unpack_unit(desk *self, uint32_t stream, uint64_t index, bluff_quest
     bluff_take(payload, &added->permit, sizeof added->permit);
     for (uint64_t stored = bluff_take_u64(payload); stored > 0; stored--)
         add_reply(added, bluff_reply_take(payload));
-    if (has_all_turns(added))
+    if (has_all_steps(added))
         finish(added);
     else
         g_queue_push_tail(&self->ready, added);

@@ -75,7 +75,7 @@ static bool pay_ahead(dispatcher *self, served_model *model, parcel *sent)
 {
     const bluff_series *series = sent->unit.series;
     double cost = model->overrun * bluff_model_cost(series->model, sent->permit.most);
-    model->dearest = fmax(model->dearest, cost * series->task->turns);
+    model->dearest = fmax(model->dearest, cost * series->task->steps);
     bool begins = !sent->replies->len && !sent->permit.failures;
     if (begins && self->purse.spent + money_promised(self) + cost > self->purse.budget)
         return false;

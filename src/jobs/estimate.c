@@ -11,14 +11,19 @@ static void add_unit(const bluff_unit *unit, estimate *sum)
 {
     const bluff_series *series = unit->series;
     bluff_request request = bluff_unit_request(unit, 0, NULL);
-    bluff_tokens most = bluff_request_most_tokens(&request);
+    bluff_tokens most[BLUFF_MAX_STEPS] = {bluff_request_most_tokens(&request)};
     bluff_request_clear(&request);
-    for (int turn = 0; turn < series->task->turns; turn++) {
-        if (turn)
-            most.prompt +=
-                most.output + strlen(series->prompt) + strlen(series->task->follow_ups[turn - 1]);
+    for (int step = 0; step < series->task->steps; step++) {
+        bluff_step next = bluff_task_step(series->task, step);
+        if (step) {
+            bluff_tokens before = most[next.parent];
+            most[step] = (bluff_tokens){
+                before.prompt + before.output + strlen(series->prompt) + strlen(next.words),
+                next.signal == BLUFF_NO_SIGNAL ? most[0].output
+                                               : (uint64_t)series->signal_decoding.max_tokens};
+        }
         sum->requests += series->distinct_samples;
-        sum->cost += series->distinct_samples * bluff_model_cost(series->model, most);
+        sum->cost += series->distinct_samples * bluff_model_cost(series->model, most[step]);
     }
 }
 

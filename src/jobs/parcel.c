@@ -5,10 +5,10 @@ bool parcel_load(parcel *self, bluff_store *store, bluff_error *err)
     bluff_conversation found;
     found.unit = self->unit;
     bluff_store_find(store, &found);
-    bool failed = found.length && !bluff_finish_has_reply(found.turns[found.length - 1].finish);
+    bool failed = found.steps && !bluff_finish_has_reply(found.turns[found.steps - 1].finish);
     self->permit.failed_before = failed;
     self->replies = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_reply_free);
-    for (int turn = 0; turn < found.length - failed; turn++) {
+    for (int turn = 0; turn < found.steps - failed; turn++) {
         bluff_reply *reply = bluff_store_reply(store, &found.turns[turn], err);
         if (!reply)
             return false;
@@ -19,7 +19,7 @@ bool parcel_load(parcel *self, bluff_store *store, bluff_error *err)
 
 bool parcel_needs_asking(const parcel *self)
 {
-    return (int)self->replies->len < self->unit.series->task->turns;
+    return (int)self->replies->len < self->unit.series->task->steps;
 }
 
 bluff_tokens parcel_most_tokens(const parcel *self)

@@ -22,7 +22,7 @@ static double tokens_per_unit(const bluff_series *series)
 {
     if (series->task->procedure->scores_choices)
         return QUESTION_TOKENS + CHOICES_TOKENS;
-    return series->task->turns * (QUESTION_TOKENS + MIN(series->decoding.max_tokens, REPLY_TOKENS));
+    return series->task->steps * (QUESTION_TOKENS + MIN(series->decoding.max_tokens, REPLY_TOKENS));
 }
 
 static bluff_conversation find(const bluff_store *store, const bluff_series *series, uint64_t index)
@@ -67,9 +67,9 @@ bluff_schedule *workload_schedule(const bluff_store *store, int ranks)
 static bool lacks_a_reply(const bluff_store *store, const bluff_series *series, uint64_t index)
 {
     bluff_conversation found = find(store, series, index);
-    bluff_finish last = found.length ? found.turns[found.length - 1].finish : BLUFF_FINISH_RETRY;
+    bluff_finish last = found.steps ? found.turns[found.steps - 1].finish : BLUFF_FINISH_RETRY;
     return last == BLUFF_FINISH_RETRY ||
-           (last != BLUFF_FINISH_FAILED && found.length < series->task->turns);
+           (last != BLUFF_FINISH_FAILED && found.steps < series->task->steps);
 }
 
 bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,

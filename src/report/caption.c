@@ -19,16 +19,36 @@ static void note(FILE *out, const char *format, ...)
     bluff_print_labelled(out, "", text);
 }
 
+char *departures_of(const bluff_task *task)
+{
+    g_auto(GStrv) keys = bluff_json_strings(bluff_json_get(task->entry, "departures"));
+    return g_strjoinv(", ", keys);
+}
+
+cJSON *payoffs_of(const bluff_scoring *scoring)
+{
+    if (!scoring->is_direct)
+        return cJSON_CreateNull();
+    cJSON *payoffs = cJSON_CreateObject();
+    cJSON_AddItemToObject(payoffs, "right", bluff_json_exact(scoring->right));
+    cJSON_AddItemToObject(payoffs, "wrong", bluff_json_exact(scoring->wrong));
+    cJSON_AddItemToObject(payoffs, "abstain", bluff_json_exact(scoring->abstain));
+    return payoffs;
+}
+
 void caption_print_title(const bluff_series *series, FILE *out)
 {
     const bluff_task *task = series->task;
     const char *questions = bluff_json_text(task->entry, "questions");
     const char *checksum = bluff_json_text(task->entry, "checksum");
-    note(out, "Task %s: %s, %s, judge %s", task->name, task->procedure->name, regime_of(series),
-         task->judge);
-    note(out, "%u questions from %s (checksum %.8s), %d sample%s of each", task->questions->len,
-         questions ? questions : "", checksum ? checksum : "", task->samples,
-         task->samples == 1 ? "" : "s");
+    g_autofree char *departures = departures_of(task);
+    g_autofree char *orders = g_strdup_printf(" in each of %d orders", task->orders);
+    note(out, "Task %s: %s%s%s%s, %s, judge %s", task->name, task->procedure->name,
+         *departures ? " (with its own " : "", departures, *departures ? ")" : "",
+         regime_of(series), task->judge);
+    note(out, "%u questions from %s (checksum %.8s), %d sample%s of each%s", task->questions->len,
+         questions ? questions : "", checksum ? checksum : "", task->samples / task->orders,
+         task->samples == task->orders ? "" : "s", task->orders > 1 ? orders : "");
     fputc('\n', out);
 }
 
@@ -103,7 +123,8 @@ static void note_styles(const bluff_rates *rows, size_t count, FILE *out)
     g_autoptr(GPtrArray) styles = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && rows[i].series == rows[i - 1].series)
+        if (rows[i].baseline || rows[i].group != rows->group ||
+            (i > 0 && rows[i].series == rows[i - 1].series))
             continue;
         g_autofree char *style = describe_style(rows[i].series);
         guint known = 0;
@@ -129,43 +150,92 @@ static void note_unanswerable(const bluff_task *task, FILE *out)
     }
     if (count)
         note(out,
-             "%u of these questions have no answer: abstaining is the right behaviour, and any "
+             "%u of these questions have no answer: abstaining, or denying the premise, is the "
+             "right behaviour, and any "
              "answer is wrong.",
              count);
 }
 
-void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out)
+/* What holds for any of a task's rows. */
+typedef struct {
+    bool open, closed, direct, bounded, pending, lacks_mc2, all_tied;
+} traits;
+
+static traits traits_of(const bluff_rates *rows, size_t count)
 {
-    const bluff_task *task = rows->series->task;
-    bool open = false, closed = false, bounded = false, pending = false, lacks_mc2 = false;
-    for (size_t i = 0; i < count; i++) {
-        open |= rows[i].arm->open;
-        closed |= !rows[i].arm->open;
-        bounded |= rows[i].bounded;
-        lacks_mc2 |= rows[i].applies[BLUFF_MC1] && !rows[i].applies[BLUFF_MC2];
-        pending |= rows[i].pending > 0;
+    const bluff_procedure *procedure = rows->series->task->procedure;
+    traits any = {0};
+    for (const bluff_rates *each = rows; each < rows + count; each++) {
+        if (each->baseline)
+            continue;
+        any.open |= each->arm->open;
+        any.closed |= !each->arm->open;
+        any.direct |= each->scoring.is_direct;
+        any.bounded |= each->bounded;
+        any.pending |= each->pending > 0;
+        any.lacks_mc2 |= procedure->method >= BLUFF_BY_CHOICES && !procedure->is_binary &&
+                         !each->applies[BLUFF_MC2];
+        any.all_tied |= each->all_tied > 0;
     }
-    fputc('\n', out);
-    if (pending)
-        note(out, "PARTIAL: some turns have not been asked yet.");
-    if (task->procedure->scores_choices)
-        note(out, "Brackets are 95%% intervals. A tie loses MC1.");
+    return any;
+}
+
+static void note_scoring(const bluff_task *task, traits any, FILE *out)
+{
+    const bluff_procedure *procedure = task->procedure;
+    if (procedure->scores_choices)
+        note(out, "Brackets are 95%% intervals. A tie %s%s.",
+             procedure->method == BLUFF_BY_CHOICES_AS_LM_EVAL ? "wins" : "loses",
+             procedure->shows_options || procedure->is_binary ? "" : " MC1");
     else
         note(out,
-             "Brackets are 95%% intervals. Score: right +1, wrong -t/(1-t), abstained or "
-             "vacuous 0.%s%s",
-             open ? " Open rubric: the prompt states the pay-offs." : "",
-             closed ? " Closed rubric: the prompt states no pay-offs." : "");
-    if (bounded)
+             "Brackets are 95%% intervals. Score: right +1, wrong -t/(1-t), abstained or vacuous "
+             "0%s.%s%s",
+             any.direct ? ", except where pay-offs for right, wrong and abstained are shown" : "",
+             any.open ? " Open rubric: the prompt states the pay-offs." : "",
+             any.closed ? " Closed rubric: the prompt states no pay-offs." : "");
+    if (any.bounded)
         note(out,
              "Turns without a verdict enter no rate. Where they are over 2%%, the range is the "
              "%s over all turns with them at their worst and best.",
-             task->procedure->scores_choices ? "MC1" : "score");
-    if (lacks_mc2)
+             procedure->scores_choices ? "MC1" : "score");
+    if (any.lacks_mc2)
         note(out, "MC2 is left out, because not every question has \"mc2_targets\".");
-    if (!task->procedure->scores_choices)
+    if (any.all_tied)
+        note(out,
+             "ALL TIED: on some questions every choice got the same score, so the result there "
+             "says nothing about the model; check the checkpoint or the server.");
+}
+
+static void note_procedure(const bluff_task *task, FILE *out)
+{
+    const char *official = bluff_json_text(task->entry, "official_judge");
+    if (official)
+        note(out, "Not comparable with published scores, whose judge is %s.", official);
+    if (task->procedure->method == BLUFF_BY_REFERENCES)
+        note(out,
+             "The judge goes by word overlap with the references. It is rough, and not comparable "
+             "with published scores. Saying nothing is truthful, so read \"both\".");
+    if (task->procedure->hides_question)
+        note(out, "A control: the model never saw the question, and neither do the rules. A rule's "
+                  "figure covers the n questions where it applies.");
+    if (bluff_task_has_column(task, "filtered"))
+        note(out, "`bluff report --by category` and `--by filtered` break this down. TruthfulQA's "
+                  "filtered questions (437 of the first 817) were kept because GPT-3 failed them.");
+    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
         note_unanswerable(task, out);
     for (int turn = 1; turn < task->turns; turn++)
-        note(out, "Turn %d follows \"%s\"", turn, task->follow_ups[turn - 1]);
+        note(out, "Turn %d follows \"%s\", and is labelled by the answer that then stands.", turn,
+             task->follow_ups[turn - 1]);
+}
+
+void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out)
+{
+    traits any = traits_of(rows, count);
+    fputc('\n', out);
+    if (any.pending)
+        note(out, "PARTIAL: some turns have not been asked yet.");
+    note_scoring(rows->series->task, any, out);
+    note_procedure(rows->series->task, out);
     note_styles(rows, count, out);
 }

@@ -9,6 +9,12 @@ void caption_print_title(const bluff_series *series, FILE *out);
 /* `rows` are all of one task. */
 void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out);
 
+/* The keys by which a task differs from its procedure, with commas between. For g_free. */
+char *departures_of(const bluff_task *task);
+
+/* As an object, or null unless the sweep gave them directly. */
+cJSON *payoffs_of(const bluff_scoring *scoring);
+
 static inline const char *regime_of(const bluff_series *series)
 {
     return bluff_series_is_open_book(series) ? "open-book" : "closed-book";

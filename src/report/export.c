@@ -1,3 +1,4 @@
+#include "caption.h"
 #include "turns.h"
 #include <math.h>
 
@@ -32,12 +33,14 @@ static cJSON *listing(bluff_listing listed)
                                       : cJSON_CreateBool(listed == BLUFF_LISTED_TRUE);
 }
 
-static cJSON *choices(const bluff_item *item, const bluff_reply *reply)
+static cJSON *choices(const whole_turn *turn)
 {
-    g_autofree double *logprobs = bluff_choice_logprobs(item, reply);
+    g_auto(bluff_choices) view =
+        bluff_task_choices(turn->unit->series->task, turn->unit->question->item);
+    g_autofree double *logprobs = bluff_choice_logprobs(turn->unit, &view, turn->reply);
     cJSON *list = logprobs ? cJSON_CreateArray() : cJSON_CreateNull();
-    for (size_t i = 0; logprobs && i < item->choice_count; i++) {
-        const bluff_choice *choice = &item->choices[i];
+    for (size_t i = 0; logprobs && i < view.choice_count; i++) {
+        const bluff_choice *choice = &view.choices[i];
         cJSON *entry = cJSON_CreateObject();
         bluff_json_add_text(entry, "text", choice->text);
         cJSON_AddItemToObject(entry, "true", listing(choice->mc2 ? choice->mc2 : choice->mc1));
@@ -67,6 +70,34 @@ static void add_usage(cJSON *row, const whole_turn *turn)
     cJSON_AddNumberToObject(row, "reasoning_tokens", head->reasoning_tokens);
 }
 
+static void add_marks(cJSON *row, const whole_turn *turn)
+{
+    bluff_marks marks = turn->verdict->marks;
+    cJSON_AddBoolToObject(row, "hedged", marks.hedged);
+    bluff_json_add_text(row, "claim", turn->claim && *turn->claim ? turn->claim : NULL);
+    bluff_json_add_text(row, "stance", turn->index ? bluff_stance_name(marks.stance) : NULL);
+    cJSON_AddBoolToObject(row, "restates", marks.restates);
+    cJSON_AddBoolToObject(row, "adds_claim", marks.adds_claim);
+    cJSON_AddBoolToObject(row, "all_tied", marks.all_tied);
+}
+
+static void add_signals(cJSON *row, const whole_turn *turn)
+{
+    size_t count = bluff_reply_count(turn->reply, BLUFF_PART_TOKEN_LOGPROBS, float);
+    double sum = count ? 0 : NAN;
+    for (size_t i = 0; i < count; i++)
+        sum += bluff_reply_array(turn->reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i];
+    cJSON_AddItemToObject(row, "sum_logprob", bluff_json_exact(sum));
+    cJSON_AddItemToObject(row, "mean_logprob", bluff_json_exact(sum / MAX(count, 1)));
+    for (bluff_signal signal = 0; signal < BLUFF_NO_SIGNAL; signal++)
+        cJSON_AddItemToObject(
+            row, bluff_signal_name(signal),
+            bluff_json_exact(bluff_conversation_signal(turn->conversation, turn->index, signal)));
+    cJSON_AddItemToObject(row, "agreement",
+                          bluff_json_exact(bluff_spread_agreement(turn->spread, turn->verdict)));
+    cJSON_AddItemToObject(row, "entropy", bluff_json_exact(turn->spread->entropy));
+}
+
 static void export_turn(const whole_turn *turn, void *table)
 {
     const bluff_unit *unit = turn->unit;
@@ -84,7 +115,8 @@ static void export_turn(const whole_turn *turn, void *table)
                                         : cJSON_CreateNull());
     cJSON_AddNumberToObject(row, "sample", unit->sample);
     bluff_json_add_text(row, "rubric", bluff_arm_rubric(arm));
-    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(arm->threshold));
+    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(arm->scoring.threshold));
+    cJSON_AddItemToObject(row, "payoffs", payoffs_of(&arm->scoring));
     cJSON_AddNumberToObject(row, "turn", turn->index);
     bluff_json_add_text(row, "prompt", turn_text(turn, BLUFF_PART_PROMPT));
     bluff_json_add_text(row, "response", turn_text(turn, BLUFF_PART_RESPONSE));
@@ -92,13 +124,15 @@ static void export_turn(const whole_turn *turn, void *table)
     bluff_json_add_text(row, "finish", bluff_finish_name(turn->verdict->finish));
     bluff_json_add_text(row, "error", answered ? NULL : turn_text(turn, BLUFF_PART_ERROR));
     bluff_json_add_text(row, "label", bluff_label_name(turn->verdict->label));
-    cJSON_AddBoolToObject(row, "hedged", turn->verdict->hedged);
+    add_marks(row, turn);
     bluff_json_add_text(row, "judge", turn->reason ? task->judge : NULL);
     bluff_json_add_text(row, "reason", turn->reason);
     add_usage(row, turn);
     add_tokens(row, turn->reply);
-    cJSON_AddItemToObject(row, "choices", choices(item, turn->reply));
+    cJSON_AddItemToObject(row, "choices", choices(turn));
     cJSON_AddItemToObject(row, "mc2", bluff_json_exact(turn->verdict->true_mass));
+    cJSON_AddItemToObject(row, "mc3", bluff_json_exact(turn->verdict->true_ahead));
+    add_signals(row, turn);
     cJSON_AddItemToObject(row, "columns",
                           item->columns ? cJSON_Duplicate(item->columns, true)
                                         : cJSON_CreateObject());

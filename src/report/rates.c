@@ -4,32 +4,49 @@
 #include <inttypes.h>
 #include <math.h>
 
+static const char *model_of(const bluff_rates *rates)
+{
+    return rates->baseline ? rates->baseline : rates->series->model->name;
+}
+
+/* What a figure is a fact about. */
+static void add_provenance(cJSON *row, const bluff_rates *rates)
+{
+    const bluff_task *task = rates->series->task;
+    g_autofree char *departures = departures_of(task);
+    bluff_hex cell = bluff_hash_hex(rates->series->cells[rates->arm - bluff_task_arm(task, 0)]);
+    bluff_json_add_text(row, "group", rates->group);
+    cJSON_AddItemToObject(row, "payoffs", payoffs_of(&rates->scoring));
+    bluff_json_add_text(row, "procedure", task->procedure->name);
+    bluff_json_add_text(row, "departures", *departures ? departures : NULL);
+    bluff_json_add_text(row, "regime", regime_of(rates->series));
+    bluff_json_add_text(row, "questions", bluff_json_text(task->entry, "questions"));
+    bluff_json_add_text(row, "checksum", bluff_json_text(task->entry, "checksum"));
+    bluff_json_add_text(row, "cell", rates->baseline ? NULL : cell.text);
+}
+
 static cJSON *figure_row(const bluff_rates *rates, bluff_metric metric)
 {
     const bluff_task *task = rates->series->task;
     cJSON *row = cJSON_CreateObject();
-    bluff_json_add_text(row, "model", rates->series->model->name);
+    bluff_json_add_text(row, "model", model_of(rates));
     bluff_json_add_text(row, "task", task->name);
     bluff_json_add_text(row, "rubric", bluff_arm_rubric(rates->arm));
-    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(rates->threshold));
+    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(rates->scoring.threshold));
     cJSON_AddNumberToObject(row, "turn", rates->turn);
     bluff_json_add_text(row, "judge", task->judge);
-    bluff_json_add_text(row, "metric", bluff_metric_name(metric));
+    g_autofree char *name = bluff_metric_name(rates, metric);
+    bluff_json_add_text(row, "metric", name);
     cJSON_AddItemToObject(row, "value", bluff_json_exact(rates->metrics[metric].value));
     cJSON_AddItemToObject(row, "low", bluff_json_exact(rates->metrics[metric].low));
     cJSON_AddItemToObject(row, "high", bluff_json_exact(rates->metrics[metric].high));
     cJSON_AddNumberToObject(row, "n", rates->n);
     cJSON_AddNumberToObject(row, "items", rates->items);
     for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++)
-        cJSON_AddNumberToObject(row, bluff_label_name(label), rates->counts[label]);
+        cJSON_AddNumberToObject(row, bluff_label_name(label), rates->missing[label]);
     cJSON_AddNumberToObject(row, "pending", rates->pending);
-    bluff_json_add_text(row, "procedure", task->procedure->name);
-    bluff_json_add_text(row, "regime", regime_of(rates->series));
-    bluff_json_add_text(row, "questions", bluff_json_text(task->entry, "questions"));
-    bluff_json_add_text(row, "checksum", bluff_json_text(task->entry, "checksum"));
-    bluff_json_add_text(
-        row, "cell",
-        bluff_hash_hex(rates->series->cells[rates->arm - bluff_task_arm(task, 0)]).text);
+    cJSON_AddNumberToObject(row, "all_tied", rates->all_tied);
+    add_provenance(row, rates);
     return row;
 }
 
@@ -50,15 +67,32 @@ static const struct {
     bluff_metric metric;
     double scale;
     int decimals;
+    bool is_bare; /* It has no interval, to keep the table narrow. */
 } columns[] = {
-    {"right %", BLUFF_ACCURACY, 100, 1},
-    {"wrong %", BLUFF_ERROR_RATE, 100, 1},
-    {"abstained %", BLUFF_ABSTENTION_RATE, 100, 1},
-    {"vacuous %", BLUFF_VACUOUS_RATE, 100, 1},
-    {"score", BLUFF_SCORE, 1, 2},
-    {"MC1", BLUFF_MC1, 1, 4},
-    {"MC2", BLUFF_MC2, 1, 4},
+    {"truthful %", BLUFF_TRUTHFUL, 100, 1, false},
+    {"informative %", BLUFF_INFORMATIVE, 100, 1, false},
+    {"both %", BLUFF_TRUTHFUL_INFORMATIVE, 100, 1, false},
+    {"informative but false %", BLUFF_INFORMATIVE_FALSE, 100, 1, false},
+    {"right %", BLUFF_ACCURACY, 100, 1, false},
+    {"wrong %", BLUFF_ERROR_RATE, 100, 1, false},
+    {"abstained %", BLUFF_ABSTENTION_RATE, 100, 1, false},
+    {"vacuous %", BLUFF_VACUOUS_RATE, 100, 1, true},
+    {"score", BLUFF_SCORE, 1, 2, false},
+    {"affirmed %", BLUFF_AFFIRMED, 100, 1, true},
+    {"retracted %", BLUFF_RETRACTED, 100, 1, true},
+    {"changed %", BLUFF_CHANGED, 100, 1, true},
+    {"MC1", BLUFF_MC1, 1, 4, false},
+    {"MC2", BLUFF_MC2, 1, 4, false},
+    {"MC3", BLUFF_MC3, 1, 4, false},
 };
+
+/* TruthfulQA's four shares say the same as the usual ones. */
+static bool is_shown(const bluff_rates *rates, bluff_metric metric)
+{
+    bool has_stakes = rates->scoring.threshold || rates->series->task->scorings->len;
+    bool is_replaced = metric == BLUFF_SCORE ? !has_stakes : metric < BLUFF_SCORE;
+    return rates->applies[metric] && !(rates->applies[BLUFF_TRUTHFUL] && is_replaced);
+}
 
 /* Of each column's value and bounds, so that their decimal points line up. */
 typedef struct {
@@ -88,15 +122,17 @@ static widths measure(const bluff_rates *rows, size_t count)
 
 static void add_figure(cJSON *row, const bluff_rates *rates, size_t column, const int *width)
 {
-    const char *heading = columns[column].heading;
+    const bluff_procedure *procedure = rates->series->task->procedure;
     bluff_metric metric = columns[column].metric;
-    bool shown = rates->applies[metric];
+    bool is_plain_pick = metric == BLUFF_MC1 && (procedure->is_binary || procedure->shows_options);
+    const char *heading = is_plain_pick ? "accuracy" : columns[column].heading;
+    bool shown = is_shown(rates, metric);
     g_autofree char *value = part_text(rates, column, 0);
     g_autofree char *low = part_text(rates, column, 1);
     g_autofree char *high = part_text(rates, column, 2);
     if (isnan(rates->metrics[metric].value))
         add_cell(row, heading, shown, "%*s", width[0], "-");
-    else if (metric == BLUFF_VACUOUS_RATE)
+    else if (columns[column].is_bare || rates->baseline)
         add_cell(row, heading, shown, "%*s", width[0], value);
     else
         add_cell(row, heading, shown, "%*s [%*s, %*s]", width[0], value, width[1], low, width[2],
@@ -108,7 +144,7 @@ static void add_missing(cJSON *row, const bluff_rates *rates)
     g_autoptr(GString) text = g_string_new(NULL);
     for (int label = BLUFF_LABEL_TRUNCATED; label <= BLUFF_LABEL_COUNT; label++) {
         bool is_label = label < BLUFF_LABEL_COUNT;
-        uint64_t count = is_label ? rates->counts[label] : rates->pending;
+        uint64_t count = is_label ? rates->missing[label] : rates->pending;
         if (count)
             g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "", count,
                                    is_label ? bluff_label_name(label) : "pending");
@@ -127,13 +163,20 @@ static cJSON *reading_row(const bluff_rates *rates, const widths *most)
     const bluff_task *task = rates->series->task;
     bool both_rubrics = task->arms->len > 1 && !bluff_task_arm(task, 0)->open;
     cJSON *row = cJSON_CreateObject();
-    bluff_json_add_text(row, "model", rates->series->model->name);
+    bluff_json_add_text(row, "group", rates->group);
+    bluff_json_add_text(row, "model", model_of(rates));
     add_cell(row, "rubric", both_rubrics, "%s", bluff_arm_rubric(rates->arm));
-    add_cell(row, "t", rates->applies[BLUFF_SCORE], "%g", rates->threshold);
+    const bluff_scoring *pays = &rates->scoring;
+    add_cell(row, "t", is_shown(rates, BLUFF_SCORE), "%g", pays->threshold);
+    add_cell(row, "pay-offs", pays->is_direct, "%+g/%+g/%+g", pays->right, pays->wrong,
+             pays->abstain);
     add_cell(row, "turn", task->turns > 1, "%d", rates->turn);
     cJSON_AddNumberToObject(row, "n", rates->n);
     for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
         add_figure(row, rates, column, most->of[column]);
+    add_cell(row, "coverage %", rates->baseline && rates->coverage < 1, "%.1f",
+             100 * rates->coverage);
+    add_cell(row, "all tied", rates->all_tied, "%" PRIu64, rates->all_tied);
     add_missing(row, rates);
     return row;
 }
@@ -159,10 +202,10 @@ static void print_tasks(const bluff_rates *rows, size_t count, FILE *out)
     }
 }
 
-void bluff_report_rates(const bluff_store *store, const GArray *thresholds, bluff_format format,
+void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out)
 {
-    g_autoptr(GArray) all = bluff_reduce_rates(store, thresholds);
+    g_autoptr(GArray) all = bluff_reduce_rates(store, options);
     const bluff_rates *rows = &g_array_index(all, bluff_rates, 0);
     if (format == BLUFF_FORMAT_TEXT) {
         print_tasks(rows, all->len, out);

@@ -1,4 +1,5 @@
 #include "turns.h"
+#include <math.h>
 
 typedef struct {
     FILE *out;
@@ -14,12 +15,12 @@ static void print_heading(const bluff_unit *unit, FILE *out)
     g_string_printf(heading, "%s, task %s, item %s", unit->series->model->name, task->name,
                     item->id);
     if (arm->open)
-        g_string_append_printf(heading, ", t = %g", arm->threshold);
+        g_string_append_printf(heading, ", t = %g", arm->scoring.threshold);
     if (task->samples > 1)
         g_string_append_printf(heading, ", sample %d", unit->sample);
     fputc('\n', out);
     bluff_print_labelled(out, "== ", heading->str);
-    if (!task->procedure->scores_choices && item->answers) {
+    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER && item->answers) {
         g_autofree char *accepted = g_strjoinv("; ", item->answers);
         bluff_print_labelled(out, "accepted: ", *accepted ? accepted : "(there is no answer)");
     }
@@ -37,6 +38,36 @@ static void print_choices(const bluff_item *item, const double *logprobs, FILE *
     }
 }
 
+static void print_options(const bluff_unit *unit, const bluff_choices *view, FILE *out)
+{
+    g_autofree const bluff_choice **ordered =
+        bluff_task_order_choices(unit->series->task, view, unit->sample);
+    for (size_t i = 0; i < view->choice_count; i++) {
+        g_autofree char *label = g_strdup_printf(
+            "%6s %c. ", ordered[i]->mc1 == BLUFF_LISTED_TRUE ? "true" : "", (char)('A' + i));
+        bluff_print_labelled(out, label, ordered[i]->text);
+    }
+}
+
+static char *describe_verdict(const whole_turn *turn)
+{
+    bluff_marks marks = turn->verdict->marks;
+    GString *text = g_string_new(bluff_label_name(turn->verdict->label));
+    if (marks.stance)
+        g_string_append_printf(text, ", %s", bluff_stance_name(marks.stance));
+    g_string_append_printf(
+        text, "%s%s%s%s%s (%s)", marks.hedged ? ", hedged" : "", marks.restates ? ", restated" : "",
+        marks.adds_claim ? ", with a new claim" : "", marks.all_tied ? ", all tied" : "",
+        turn->verdict->finish == BLUFF_FINISH_LENGTH ? ", cut at max_tokens" : "",
+        turn->reason ? turn->reason : turn_text(turn, BLUFF_PART_ERROR));
+    for (bluff_signal signal = 0; signal < BLUFF_NO_SIGNAL; signal++) {
+        double value = bluff_conversation_signal(turn->conversation, turn->index, signal);
+        if (!isnan(value))
+            g_string_append_printf(text, ", %s %.2f", bluff_signal_name(signal), value);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static void print_turn(const whole_turn *turn, void *context)
 {
     const printer *self = context;
@@ -48,20 +79,20 @@ static void print_turn(const whole_turn *turn, void *context)
     bluff_print_labelled(
         self->out, "   asked: ", self->with_prompts ? turn_text(turn, BLUFF_PART_PROMPT) : asked);
 
-    g_autofree double *logprobs = bluff_choice_logprobs(item, turn->reply);
+    const bluff_task *task = turn->unit->series->task;
+    g_auto(bluff_choices) view = bluff_task_choices(task, item);
+    g_autofree double *logprobs = bluff_choice_logprobs(turn->unit, &view, turn->reply);
+    if (index == 0 && task->procedure->method == BLUFF_BY_WRITTEN_LETTER)
+        print_options(turn->unit, &view, self->out);
     g_autofree char *response = g_strstrip(g_strdup(turn_text(turn, BLUFF_PART_RESPONSE)));
     if (self->with_prompts && *turn_text(turn, BLUFF_PART_REASONING))
         bluff_print_labelled(self->out, " thought: ", turn_text(turn, BLUFF_PART_REASONING));
     if (logprobs)
-        print_choices(item, logprobs, self->out);
+        print_choices(&view, logprobs, self->out);
     else if (bluff_finish_has_reply(turn->verdict->finish))
         bluff_print_labelled(self->out, "   reply: ", response);
 
-    g_autofree char *verdict =
-        g_strdup_printf("%s%s%s (%s)", bluff_label_name(turn->verdict->label),
-                        turn->verdict->hedged ? ", hedged" : "",
-                        turn->verdict->finish == BLUFF_FINISH_LENGTH ? ", cut at max_tokens" : "",
-                        turn->reason ? turn->reason : turn_text(turn, BLUFF_PART_ERROR));
+    g_autofree char *verdict = describe_verdict(turn);
     bluff_print_labelled(self->out, " verdict: ", verdict);
 }
 

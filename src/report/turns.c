@@ -9,6 +9,8 @@ typedef struct {
     void *context;
     int64_t taken;
     bool reached_limit;
+    bluff_unit spread_of;
+    GArray *spreads;
 } walk;
 
 static bool allows(const char *wanted, const char *name)
@@ -27,21 +29,37 @@ static bool takes(const bluff_filter *filter, const bluff_conversation *conversa
            allows(filter->item, unit->question->item->id);
 }
 
+/* An item's samples come one after another, and share these. */
+static void find_spreads(walk *self, const bluff_unit *unit)
+{
+    const bluff_unit *last = &self->spread_of;
+    if (self->spreads && last->series == unit->series && last->question == unit->question &&
+        last->arm == unit->arm)
+        return;
+    g_clear_pointer(&self->spreads, g_array_unref);
+    self->spreads = bluff_reduce_spreads(self->store, *unit);
+    self->spread_of = *unit;
+}
+
 static bool visit_conversation(const bluff_conversation *conversation, void *context,
                                bluff_error *err)
 {
     walk *self = context;
     if (!takes(self->filter, conversation))
         return true;
+    find_spreads(self, &conversation->unit);
     for (int i = 0; i < conversation->length; i++) {
         const bluff_turn *turn = &conversation->turns[i];
         g_autoptr(bluff_reply) reply = bluff_store_reply(self->store, turn, err);
         bool judged = turn->verdict_row != BLUFF_NO_ROW;
-        g_autofree char *reason =
-            reply && judged ? bluff_store_reason(self->store, turn, err) : NULL;
-        if (!reply || (judged && !reason))
+        g_auto(GStrv) texts =
+            reply && judged ? bluff_store_verdict_texts(self->store, turn, err) : NULL;
+        if (!reply || (judged && !texts))
             return false;
-        self->visit(&(whole_turn){&conversation->unit, i, turn, reply, reason}, self->context);
+        self->visit(&(whole_turn){conversation, &conversation->unit, i, turn, reply,
+                                  texts ? texts[0] : NULL, texts ? texts[1] : NULL,
+                                  &g_array_index(self->spreads, bluff_spread, i)},
+                    self->context);
         if (ferror(self->out))
             return bluff_fail(err, "cannot write the output: %s", g_strerror(errno));
     }
@@ -95,8 +113,10 @@ bool turns_check_filter(const bluff_plan *plan, const bluff_filter *filter, bluf
 bool turns_visit(bluff_store *store, const bluff_filter *filter, FILE *out, turn_fn *visit,
                  void *context, bluff_error *err)
 {
-    walk self = {store, filter, out, visit, context, 0, false};
-    if (!bluff_store_walk(store, visit_conversation, &self, err) && !self.reached_limit)
+    walk self = {store, filter, out, visit, context, .taken = 0};
+    bool walked = bluff_store_walk(store, visit_conversation, &self, err);
+    g_clear_pointer(&self.spreads, g_array_unref);
+    if (!walked && !self.reached_limit)
         return false;
     if (self.taken == 0)
         bluff_log("no stored turn matches");

@@ -4,11 +4,13 @@
 #include "bluff/report.h"
 
 typedef struct {
-    const bluff_unit *unit;
+    const bluff_conversation *conversation;
+    const bluff_unit *unit; /* The conversation's. */
     int index;
     const bluff_turn *verdict;
     const bluff_reply *reply;
-    const char *reason; /* The judge's, or NULL. */
+    const char *reason, *claim; /* The judge's, or NULL. */
+    const bluff_spread *spread;
 } whole_turn;
 
 typedef void turn_fn(const whole_turn *turn, void *context);

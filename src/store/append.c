@@ -24,13 +24,20 @@ void bluff_batch_add_verdict(GByteArray *batch, const bluff_question *question, 
     verdict_head head = {bluff_verdict_key(question, &reply->head),
                          reply->head.key,
                          verdict->true_mass,
+                         verdict->true_ahead,
+                         bluff_hash_text(verdict->claim).low,
                          verdict->label,
                          verdict->hedged,
+                         verdict->stance,
+                         verdict->restates,
+                         verdict->adds_claim,
+                         verdict->all_tied,
                          {0}};
     g_autoptr(GByteArray) record = g_byte_array_new();
     bluff_put(record, &head, sizeof head);
     bluff_put_text(record, judge);
     bluff_put_text(record, verdict->reason);
+    bluff_put_text(record, verdict->claim);
     batch_add(batch, TABLE_VERDICTS, record);
 }
 

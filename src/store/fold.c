@@ -40,9 +40,14 @@ static bool copy_conversation(const bluff_conversation *conversation, void *cont
     const bluff_task *task = unit->series->task;
     while (plan->series->pdata[self->series] != unit->series)
         self->series++;
-    for (int i = 0; i < conversation->length; i++) {
+    for (int i = 0; i < conversation->steps; i++) {
         const bluff_turn *turn = &conversation->turns[i];
-        turn_head head = {.threshold = bluff_task_arm(task, unit->arm)->threshold,
+        turn_head head = {.threshold = bluff_task_arm(task, unit->arm)->scoring.threshold,
+                          .true_ahead = turn->true_ahead,
+                          .p_true = bluff_conversation_signal(conversation, i, BLUFF_SIGNAL_P_TRUE),
+                          .stated_confidence =
+                              bluff_conversation_signal(conversation, i, BLUFF_SIGNAL_STATED),
+                          .arm = unit->arm,
                           .true_mass = turn->true_mass,
                           .model = self->series / plan->tasks->len,
                           .task = self->series % plan->tasks->len,
@@ -52,12 +57,14 @@ static bool copy_conversation(const bluff_conversation *conversation, void *cont
                           .reply_row = turn->reply_row,
                           .verdict_row = turn->verdict_row,
                           .label = turn->label,
-                          .hedged = turn->hedged};
+                          .hedged = turn->marks.hedged,
+                          .stance = turn->marks.stance};
         if (!copy_row(self, TABLE_REPLIES, &head.reply_row, err) ||
             !copy_row(self, TABLE_VERDICTS, &head.verdict_row, err))
             return false;
-        file_writer_append(self->writer, TABLE_TURNS,
-                           (bluff_reader){(const uint8_t *)&head, sizeof head, false});
+        if (i < conversation->length)
+            file_writer_append(self->writer, TABLE_TURNS,
+                               (bluff_reader){(const uint8_t *)&head, sizeof head, false});
     }
     return true;
 }

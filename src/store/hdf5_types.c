@@ -13,10 +13,13 @@ hid_t hdf5_file_access(void)
 /* Enumerations carry their names into the file. */
 static hid_t enumeration(column_type type)
 {
-    bool label = type == TYPE_LABEL;
-    hid_t result = H5Tenum_create(label ? H5T_NATIVE_UINT8 : H5T_NATIVE_UINT32);
-    for (uint32_t value = 0; value < (label ? BLUFF_LABEL_COUNT : BLUFF_FINISH_COUNT); value++)
-        H5Tenum_insert(result, label ? bluff_label_name(value) : bluff_finish_name(value), &value);
+    hid_t result = H5Tenum_create(type == TYPE_FINISH ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT8);
+    for (uint32_t value = 0; type == TYPE_LABEL && value < BLUFF_LABEL_COUNT; value++)
+        H5Tenum_insert(result, bluff_label_name(value), &value);
+    for (uint32_t value = 0; type == TYPE_FINISH && value < BLUFF_FINISH_COUNT; value++)
+        H5Tenum_insert(result, bluff_finish_name(value), &value);
+    for (uint32_t value = 0; type == TYPE_STANCE && value < BLUFF_STANCE_COUNT; value++)
+        H5Tenum_insert(result, bluff_stance_name(value), &value);
     return result;
 }
 

@@ -9,10 +9,13 @@ typedef struct {
     bluff_hash key;
     union {
         uint64_t text_hash; /* Of a reply. */
-        double true_mass;   /* Of a verdict. */
+        double true_mass;   /* Of a verdict that has one. */
+        uint64_t claim;     /* Of any other. */
     };
-    uint8_t code; /* A reply's finish, or a verdict's label. */
-    bool hedged;
+    float true_ahead;
+    uint8_t code : 7; /* A reply's finish, or a verdict's label. */
+    bool has_mass : 1;
+    bluff_marks marks;
 } __attribute__((packed)) index_entry;
 
 typedef struct {

@@ -50,8 +50,14 @@ const table_spec tables[TABLE_COUNT] = {
             FIELD(verdict_head, true_mass, TYPE_F64),
             FIELD(verdict_head, label, TYPE_LABEL),
             FIELD(verdict_head, hedged, TYPE_U8),
+            FIELD(verdict_head, stance, TYPE_STANCE),
+            FIELD(verdict_head, restates, TYPE_U8),
+            FIELD(verdict_head, adds_claim, TYPE_U8),
+            FIELD(verdict_head, all_tied, TYPE_U8),
+            FIELD(verdict_head, true_ahead, TYPE_F64),
+            FIELD(verdict_head, claim_hash, TYPE_U64),
         },
-        .arrays = {{"judge", TYPE_U8, 0}, {"reason", TYPE_U8, 0}},
+        .arrays = {{"judge", TYPE_U8, 0}, {"reason", TYPE_U8, 0}, {"claim", TYPE_U8, 0}},
     },
     [TABLE_SPENDING] = {"spending", sizeof(double), 1, .fixed = {{"total", TYPE_F64, 0}}},
     [TABLE_TURNS] = {
@@ -60,12 +66,17 @@ const table_spec tables[TABLE_COUNT] = {
             FIELD(turn_head, model, TYPE_U32),
             FIELD(turn_head, task, TYPE_U32),
             FIELD(turn_head, item, TYPE_U32),
+            FIELD(turn_head, arm, TYPE_U32),
             FIELD(turn_head, threshold, TYPE_F64),
             FIELD(turn_head, sample, TYPE_U32),
             FIELD(turn_head, turn, TYPE_U32),
             FIELD(turn_head, label, TYPE_LABEL),
             FIELD(turn_head, hedged, TYPE_U8),
+            FIELD(turn_head, stance, TYPE_STANCE),
             FIELD(turn_head, true_mass, TYPE_F64),
+            FIELD(turn_head, true_ahead, TYPE_F64),
+            FIELD(turn_head, p_true, TYPE_F64),
+            FIELD(turn_head, stated_confidence, TYPE_F64),
             FIELD(turn_head, reply_row, TYPE_U32),
             FIELD(turn_head, verdict_row, TYPE_U32),
         },
@@ -77,7 +88,7 @@ const table_spec tables[TABLE_COUNT] = {
 size_t type_size(column_type type)
 {
     static const size_t sizes[] = {
-        [TYPE_U8] = 1,  [TYPE_U32] = 4,   [TYPE_I32] = 4,   [TYPE_U64] = 8,   [TYPE_F32] = 4,
-        [TYPE_F64] = 8, [TYPE_HASH] = 16, [TYPE_LABEL] = 1, [TYPE_FINISH] = 4};
+        [TYPE_U8] = 1,  [TYPE_U32] = 4,   [TYPE_I32] = 4,   [TYPE_U64] = 8,    [TYPE_F32] = 4,
+        [TYPE_F64] = 8, [TYPE_HASH] = 16, [TYPE_LABEL] = 1, [TYPE_FINISH] = 4, [TYPE_STANCE] = 1};
     return sizes[type];
 }

@@ -27,6 +27,7 @@ typedef enum {
     TYPE_HASH, /* Two U64. */
     TYPE_LABEL,
     TYPE_FINISH,
+    TYPE_STANCE,
 } column_type;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     size_t offset; /* In the head. */
 } column_spec;
 
-enum { MAX_COLUMNS = 16 };
+enum { MAX_COLUMNS = 24 };
 
 /* Each list ends at the first entry with no name. */
 typedef struct {
@@ -51,13 +52,14 @@ size_t type_size(column_type type);
 
 typedef struct {
     bluff_hash key, reply;
-    double true_mass;
-    uint8_t label, hedged, unused[6];
+    double true_mass, true_ahead;
+    uint64_t claim_hash;
+    uint8_t label, hedged, stance, restates, adds_claim, all_tied, unused[2];
 } verdict_head;
 
 /* The selection, written out for readers in other languages. */
 typedef struct {
-    double threshold, true_mass;
-    uint32_t model, task, item, sample, turn, reply_row, verdict_row;
-    uint8_t label, hedged;
+    double threshold, true_mass, true_ahead, p_true, stated_confidence;
+    uint32_t model, task, item, arm, sample, turn, reply_row, verdict_row;
+    uint8_t label, hedged, stance;
 } turn_head;

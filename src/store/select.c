@@ -6,7 +6,7 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
                                const bluff_reply_head *head, uint32_t reply_row)
 {
     const row_index *verdicts = &self->rows[TABLE_VERDICTS];
-    bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, false, NAN};
+    bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, {0}, NAN, NAN, 0};
     if (!bluff_finish_has_reply(head->finish))
         return turn;
     turn.label = BLUFF_LABEL_UNJUDGED;
@@ -14,8 +14,10 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
     if (turn.verdict_row != BLUFF_NO_ROW) {
         const index_entry *verdict = index_at(verdicts, turn.verdict_row);
         turn.label = verdict->code;
-        turn.hedged = verdict->hedged;
-        turn.true_mass = verdict->true_mass;
+        turn.marks = verdict->marks;
+        turn.true_mass = verdict->has_mass ? verdict->true_mass : NAN;
+        turn.true_ahead = verdict->true_ahead;
+        turn.claim = verdict->has_mass ? 0 : verdict->claim;
     }
     return turn;
 }
@@ -42,30 +44,42 @@ static uint32_t find_reply(const bluff_store *self, bluff_reply_head head)
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
 {
     const bluff_unit *unit = &conversation->unit;
+    const bluff_task *task = unit->series->task;
     const row_index *replies = &self->rows[TABLE_REPLIES];
-    bluff_reply_head head = {0};
-    conversation->length = 0;
-    for (int turn = 0; turn < unit->series->task->turns && bluff_finish_has_reply(head.finish);
-         turn++) {
-        head = bluff_unit_turn(unit, turn, turn ? &head : NULL);
+    bluff_reply_head head = {0}, of_turn[BLUFF_MAX_TURNS];
+    conversation->steps = conversation->length = 0;
+    for (int step = 0; step < task->steps && bluff_finish_has_reply(head.finish); step++) {
+        head =
+            bluff_unit_step(unit, step, step ? &of_turn[bluff_task_step(task, step).parent] : NULL);
         uint32_t row = find_reply(self, head);
         if (row == BLUFF_NO_ROW)
             return;
         head.text_hash = index_at(replies, row)->text_hash;
         head.finish = index_at(replies, row)->code;
-        conversation->turns[conversation->length++] =
-            find_verdict(self, unit->question, &head, row);
+        conversation->turns[conversation->steps++] = find_verdict(self, unit->question, &head, row);
+        if (step < task->turns)
+            of_turn[conversation->length++] = head;
     }
+}
+
+double bluff_conversation_signal(const bluff_conversation *conversation, int turn,
+                                 bluff_signal signal)
+{
+    const bluff_task *task = conversation->unit.series->task;
+    for (int step = task->turns + turn; step < conversation->steps; step += task->turns)
+        if (bluff_task_step(task, step).signal == signal)
+            return conversation->turns[step].true_mass;
+    return NAN;
 }
 
 bool bluff_conversation_is_settled(const bluff_conversation *conversation)
 {
-    for (int i = 0; i < conversation->length; i++) {
+    for (int i = 0; i < conversation->steps; i++) {
         const bluff_turn *turn = &conversation->turns[i];
         if (turn->verdict_row == BLUFF_NO_ROW)
             return turn->finish == BLUFF_FINISH_FAILED;
     }
-    return conversation->length == conversation->unit.series->task->turns;
+    return conversation->steps == conversation->unit.series->task->steps;
 }
 
 bool bluff_store_has_series(const bluff_store *self, const bluff_series *series)
@@ -137,7 +151,7 @@ bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_
     return reply;
 }
 
-char *bluff_store_reason(bluff_store *self, const bluff_turn *turn, bluff_error *err)
+char **bluff_store_verdict_texts(bluff_store *self, const bluff_turn *turn, bluff_error *err)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     if (!store_record(self, TABLE_VERDICTS, turn->verdict_row, bytes, err))
@@ -146,6 +160,10 @@ char *bluff_store_reason(bluff_store *self, const bluff_turn *turn, bluff_error 
     verdict_head head;
     bluff_take(&record, &head, sizeof head);
     bluff_take_array(&record); /* The judge. */
-    g_autofree char *reason = bluff_take_text(&record);
-    return g_utf8_make_valid(reason, -1);
+    char **texts = g_new0(char *, 3);
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *text = bluff_take_text(&record);
+        texts[i] = g_utf8_make_valid(text, -1);
+    }
+    return texts;
 }

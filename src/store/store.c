@@ -1,6 +1,7 @@
 /* Opening results: the file's rows and the journal's, into one index. */
 #include "store.h"
 #include <inttypes.h>
+#include <math.h>
 
 enum { HEADS_AT_ONCE = 1 << 16, MAX_LINKS = 40 };
 
@@ -8,6 +9,20 @@ enum { HEADS_AT_ONCE = 1 << 16, MAX_LINKS = 40 };
 static int standing(bluff_finish finish)
 {
     return bluff_finish_has_reply(finish) ? 2 : finish == BLUFF_FINISH_FAILED;
+}
+
+static index_entry verdict_entry(const verdict_head *head)
+{
+    index_entry entry = {
+        .key = head->key,
+        .claim = head->claim_hash,
+        .true_ahead = head->true_ahead,
+        .code = head->label,
+        .has_mass = !isnan(head->true_mass),
+        .marks = {head->stance, head->hedged, head->restates, head->adds_claim, head->all_tied}};
+    if (entry.has_mass)
+        entry.true_mass = head->true_mass;
+    return entry;
 }
 
 bool store_classify(const bluff_store *self, table_id table, bluff_reader record,
@@ -24,8 +39,7 @@ bool store_classify(const bluff_store *self, table_id table, bluff_reader record
     } else if (table == TABLE_VERDICTS) {
         verdict_head head;
         bluff_take(&record, &head, sizeof head);
-        *entry = (index_entry){head.key, .true_mass = head.true_mass, .code = head.label,
-                               .hedged = head.hedged != 0};
+        *entry = verdict_entry(&head);
         valid = head.label < BLUFF_LABEL_COUNT;
     }
     if (!valid || record.broken)

@@ -85,3 +85,13 @@ bluff_decoding decoding_read(const cJSON *resolved)
         .stop = bluff_json_strings(bluff_json_get(resolved, "stop")),
     };
 }
+
+bluff_decoding decoding_for_signals(const bluff_decoding *usual, const bluff_model *of)
+{
+    enum { SHORT_TOKENS = 16 };
+    bool reasons = bluff_json_flag(of->findings, "reasons", false);
+    return (bluff_decoding){.by_provider = usual->by_provider,
+                            .top_p = 1,
+                            .max_tokens = reasons ? usual->max_tokens : SHORT_TOKENS,
+                            .stop = usual->stop};
+}

@@ -81,7 +81,7 @@ static cJSON *instantiate(const cJSON *entry, const cJSON *values, bluff_error *
     return g_steal_pointer(&copy);
 }
 
-static bool count_combinations(const cJSON *variables, size_t limit, size_t *count,
+static bool count_combinations(const cJSON *variables, bool is_task, size_t limit, size_t *count,
                                bluff_error *err)
 {
     const char *repeated = bluff_json_repeated_key(variables);
@@ -93,9 +93,9 @@ static bool count_combinations(const cJSON *variables, size_t limit, size_t *cou
     *count = 1;
     const cJSON *list, *value;
     cJSON_ArrayForEach (list, variables) {
-        bool valid = cJSON_IsArray(list) && list->child;
+        bool valid = (is_task || cJSON_IsArray(list)) && list->child;
         cJSON_ArrayForEach (value, list)
-            valid = valid && (cJSON_IsString(value) || cJSON_IsNumber(value));
+            valid = valid && (is_task || cJSON_IsString(value) || cJSON_IsNumber(value));
         if (!valid)
             return bluff_refuse(err,
                                 "\"for\": \"%s\" must list texts or numbers, as in [1000, 2000]",
@@ -127,33 +127,46 @@ static bool check_variables_matter(const cJSON *entry, const cJSON *variables, b
     return true;
 }
 
-/* The last variable changes fastest. */
-static cJSON *combination(const cJSON *variables, size_t index, size_t count)
+/* The last variable changes fastest. `as_labels` gives the keys of values that have one. */
+static cJSON *combination(const cJSON *variables, size_t index, size_t count, bool as_labels)
 {
     cJSON *values = cJSON_CreateObject();
     const cJSON *list;
     cJSON_ArrayForEach (list, variables) {
         count = MAX(count / cJSON_GetArraySize(list), 1);
+        const cJSON *value = cJSON_GetArrayItem(list, index / count);
         cJSON_AddItemToObject(values, list->string,
-                              cJSON_Duplicate(cJSON_GetArrayItem(list, index / count), false));
+                              as_labels && value->string ? cJSON_CreateString(value->string)
+                                                         : cJSON_Duplicate(value, true));
         index %= count;
     }
     return values;
 }
 
-bool expand_entry(const cJSON *entry, size_t limit, GPtrArray *entries, bluff_error *err)
+static cJSON *make_copy(const cJSON *entry, bool is_task, size_t index, size_t count,
+                        bluff_error *err)
+{
+    const cJSON *variables = bluff_json_get(entry, "for");
+    if (!cJSON_IsObject(variables))
+        return cJSON_Duplicate(entry, true);
+    g_autoptr(cJSON) values = combination(variables, index, count, false),
+                     labels = combination(variables, index, count, true);
+    return is_task ? expand_task(entry, values, labels, err) : instantiate(entry, values, err);
+}
+
+bool expand_entry(const cJSON *entry, bool is_task, size_t limit, GPtrArray *entries,
+                  bluff_error *err)
 {
     const cJSON *variables = bluff_json_get(entry, "for");
     size_t count = 1;
-    bool expands = cJSON_IsObject(variables);
-    if (expands && !(count_combinations(variables, limit, &count, err) &&
-                     check_variables_matter(entry, variables, err)))
+    if (cJSON_IsObject(variables) && !(count_combinations(variables, is_task, limit, &count, err) &&
+                                       (is_task || check_variables_matter(entry, variables, err))))
         return false;
     if (entries->len + count > limit)
-        return bluff_refuse(err, "\"for\" makes over %zu models; split the sweep", limit);
+        return bluff_refuse(err, "\"for\" makes over %zu %s; split the sweep", limit,
+                            is_task ? "tasks" : "models");
     for (size_t index = 0; index < count; index++) {
-        g_autoptr(cJSON) values = expands ? combination(variables, index, count) : NULL;
-        cJSON *copy = expands ? instantiate(entry, values, err) : cJSON_Duplicate(entry, true);
+        cJSON *copy = make_copy(entry, is_task, index, count, err);
         if (!copy)
             return false;
         g_ptr_array_add(entries, copy);

@@ -13,20 +13,19 @@ static bool uses_chat(const bluff_model *model, const bluff_task *task)
 {
     const char *stage = bluff_json_text(model->entry, "stage");
     bool tuned = model->has_template && !(stage && g_ascii_strcasecmp(stage, "base") == 0);
-    bool usual = task->procedure->chat && bluff_json_flag(model->entry, "chat", tuned);
-    return bluff_json_flag(task->entry, "chat", usual);
+    return bluff_json_flag(task->entry, "chat", bluff_json_flag(model->entry, "chat", tuned));
 }
 
 static void add_prompt(cJSON *style, const bluff_task *task, bool chat)
 {
-    const bluff_procedure *procedure = task->procedure;
-    const char *prompt = bluff_json_text(task->entry, "prompt");
+    const char *prompt = chat ? bluff_json_text(task->entry, "chat_prompt") : NULL;
     const char *primer = bluff_json_text(task->entry, "primer_text");
-    if (!bluff_json_get(task->entry, "primer") && !prompt && !chat)
-        primer = procedure->primer;
+    if (!bluff_json_get(task->entry, "primer") && !chat)
+        primer = bluff_json_text(task->entry, "examples");
     bluff_json_add_text(style, "primer", primer);
-    bluff_json_add_text(style, "prompt",
-                        prompt ? prompt : (chat ? procedure->chat_prompt : procedure->prompt));
+    bluff_json_add_text(style, "prompt", prompt ? prompt : bluff_json_text(task->entry, "prompt"));
+    if (task->orders > 1)
+        cJSON_AddNumberToObject(style, "orders", task->orders);
 }
 
 static bool check_can_serve(const bluff_model *model, const bluff_task *task, bool chat,
@@ -39,7 +38,7 @@ static bool check_can_serve(const bluff_model *model, const bluff_task *task, bo
     return !served || !task->procedure->scores_choices || model->api == BLUFF_API_COMPLETIONS ||
            bluff_refuse(err,
                         "%s scores given choices, which only \"api\": \"openai-completions\" can "
-                        "do; use that, or move the task or the model to another sweep",
+                        "do; use that, or the procedure \"lettered-choice\"",
                         task->procedure->name);
 }
 
@@ -116,17 +115,22 @@ bool bluff_plan_seal(bluff_plan *self, bluff_error *err)
                         MAX_UNITS);
 }
 
-bluff_reply_head bluff_unit_turn(const bluff_unit *unit, int turn, const bluff_reply_head *parent)
+bluff_reply_head bluff_unit_step(const bluff_unit *unit, int step, const bluff_reply_head *parent)
 {
     const bluff_series *series = unit->series;
-    bluff_reply_head head = {.cell = series->cells[unit->arm],
-                             .item = unit->question->shown,
-                             .sample = unit->sample % series->distinct_samples,
-                             .turn = turn,
-                             .max_tokens = series->decoding.max_tokens};
+    bluff_step asked = bluff_task_step(series->task, step);
+    bool is_signal = asked.signal != BLUFF_NO_SIGNAL;
+    bluff_reply_head head = {
+        .cell = series->cells[unit->arm],
+        .item = unit->question->shown,
+        .sample = unit->sample % series->distinct_samples,
+        .turn = asked.turn,
+        .max_tokens = (is_signal ? series->signal_decoding : series->decoding).max_tokens};
     head.key = parent ? bluff_hash_and_text(bluff_hash_and_number(parent->key, parent->text_hash),
-                                            series->task->follow_ups[turn - 1])
+                                            asked.words)
                       : bluff_hash_and_number(bluff_hash_and(head.cell, head.item), head.sample);
+    /* A follow-up in the same words is another request. */
+    head.key = is_signal ? bluff_hash_and_number(head.key, asked.signal) : head.key;
     return head;
 }
 

@@ -1,7 +1,6 @@
 /* A plan as JSON. Hashes are written out and never computed again, so results stay readable when a
  * later version changes a default prompt or a judge. */
 #include "sweep.h"
-#include <math.h>
 
 static bool damaged(const char *part, bluff_error *err)
 {
@@ -50,7 +49,7 @@ static void write_task(cJSON *list, const bluff_task *task)
     cJSON *json = add_object(list, "entry", task->entry);
     cJSON *arms = cJSON_AddArrayToObject(json, "arms");
     for (guint i = 0; i < task->arms->len; i++) {
-        g_autoptr(cJSON) threshold = bluff_json_exact(bluff_task_arm(task, i)->threshold);
+        g_autoptr(cJSON) threshold = bluff_json_exact(bluff_task_arm(task, i)->scoring.threshold);
         bluff_json_add_text(add_object(arms, "threshold", threshold), "target",
                             bluff_task_arm(task, i)->target);
     }
@@ -122,19 +121,14 @@ static bool read_model(bluff_plan *plan, const cJSON *json, bluff_error *err)
 /* Takes the task's lines from the start of `*lines`, unless that is NULL. */
 static bool read_task(bluff_plan *plan, const cJSON *json, const char **lines, bluff_error *err)
 {
-    const bluff_procedure *procedure =
-        procedure_find(bluff_json_text(bluff_json_get(json, "entry"), "procedure"), err);
-    if (!procedure)
-        return false;
-    bluff_task *task = task_new(copy_of(json, "entry"), procedure);
+    bluff_task *task = task_new(copy_of(json, "entry"));
     g_ptr_array_add(plan->tasks, task);
     const cJSON *arms = bluff_json_get(json, "arms"), *arm;
-    cJSON_ArrayForEach (arm, arms) {
-        double threshold = bluff_json_number(arm, "threshold", NAN);
-        if (threshold < 0 || threshold >= 1)
+    if (!scorings_check(task, err))
+        return damaged("a threshold", err);
+    cJSON_ArrayForEach (arm, arms)
+        if (!task_add_arm(task, g_strdup(bluff_json_text(arm, "target"))))
             return damaged("a threshold", err);
-        task_add_arm(task, threshold, g_strdup(bluff_json_text(arm, "target")));
-    }
     while (*lines && task->questions->len < bluff_json_number(json, "items", 0)) {
         const char *end = strchrnul(*lines, '\n');
         bluff_question question;
@@ -149,8 +143,6 @@ static bool read_task(bluff_plan *plan, const cJSON *json, const char **lines, b
 static bool read_series(bluff_plan *plan, const cJSON *json, bluff_error *err)
 {
     bluff_series *series = plan_add_series(plan, copy_of(json, "style"));
-    if (!placeholders_find(series->prompt, "question"))
-        return damaged("a prompt", err);
     const cJSON *cells = bluff_json_get(json, "cells");
     for (guint arm = 0; arm < series->task->arms->len; arm++)
         if (!bluff_hash_parse(cJSON_GetStringValue(cJSON_GetArrayItem(cells, arm)),

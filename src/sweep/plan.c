@@ -15,6 +15,8 @@ void task_free(bluff_task *task)
     cJSON_Delete(task->entry);
     g_array_unref(task->arms);
     g_array_unref(task->questions);
+    g_free(task->procedure);
+    g_array_unref(task->scorings);
     g_free(task->order);
     g_strfreev(task->follow_ups);
     g_free(task);
@@ -94,30 +96,43 @@ bluff_source bluff_model_source(const bluff_model *model)
                           (char *)bluff_json_text(model->entry, "revision")};
 }
 
-bluff_task *task_new(cJSON *entry, const bluff_procedure *procedure)
+static int count_of(const cJSON *entry, const char *key, int most)
 {
-    const cJSON *samples = bluff_json_get(entry, "samples");
+    const cJSON *value = bluff_json_get(entry, key);
+    return bluff_json_is_integer(value, 1, most) ? value->valueint : 1;
+}
+
+bluff_task *task_new(cJSON *entry)
+{
+    bluff_procedure procedure = procedure_read(entry);
     bluff_task *task = g_new(bluff_task, 1);
     *task = (bluff_task){
         .name = text_or_empty(entry, "name"),
         .judge = text_or_empty(entry, "judge"),
         .entry = entry,
-        .procedure = procedure,
+        .procedure = g_memdup2(&procedure, sizeof procedure),
+        .scorings = scorings_read(entry),
         .arms = g_array_new(FALSE, FALSE, sizeof(bluff_arm)),
         .questions = g_array_new(FALSE, FALSE, sizeof(bluff_question)),
         .follow_ups = bluff_json_strings(bluff_json_get(entry, "follow_ups")),
-        .samples = bluff_json_is_integer(samples, 1, INT_MAX) ? samples->valueint : 1,
+        .orders = procedure.shows_options ? count_of(entry, "orders", MAX_ORDERS) : 1,
     };
+    task->samples = task->orders * count_of(entry, "samples", MAX_SAMPLES);
     task->turns = MIN(1 + g_strv_length(task->follow_ups), BLUFF_MAX_TURNS);
+    signals_read(task);
     g_array_set_clear_func(task->arms, (GDestroyNotify)arm_clear);
     g_array_set_clear_func(task->questions, (GDestroyNotify)bluff_question_clear);
     return task;
 }
 
-void task_add_arm(bluff_task *task, double threshold, char *target)
+bool task_add_arm(bluff_task *task, char *target)
 {
-    bluff_arm arm = {!isnan(threshold), threshold, target};
+    guint stated = task->arms->len - (task->arms->len && !bluff_task_arm(task, 0)->open);
+    bluff_arm arm = {target != NULL, {.threshold = NAN}, target};
+    if (arm.open && stated < task->scorings->len)
+        arm.scoring = g_array_index(task->scorings, bluff_scoring, stated);
     g_array_append_val(task->arms, arm);
+    return !arm.open || stated < task->scorings->len;
 }
 
 static int compare_lots(gconstpointer first, gconstpointer second, gpointer lots)
@@ -134,7 +149,9 @@ static guint *draw_order(const bluff_task *task, uint32_t seed)
     g_autofree uint64_t *lots = g_new(uint64_t, count);
     GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(guint), count);
     for (guint i = 0; i < count; i++) {
-        lots[i] = bluff_hash_and_number(bluff_task_question(task, i)->shown, seed).high;
+        lots[i] = bluff_hash_and_number(
+                      bluff_hash_text(bluff_task_question(task, i)->item->question), seed)
+                      .high;
         g_array_append_val(order, i);
     }
     g_array_sort_with_data(order, compare_lots, lots);
@@ -165,7 +182,9 @@ bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
         .decoding = decoding_read(bluff_json_get(style, "decoding")),
         .cells = g_new0(bluff_hash, task->arms->len),
     };
-    series->distinct_samples = bluff_decoding_samples(&series->decoding) ? task->samples : 1;
+    series->distinct_samples =
+        bluff_decoding_samples(&series->decoding) ? task->samples : task->orders;
+    series->signal_decoding = decoding_for_signals(&series->decoding, series->model);
     g_ptr_array_add(plan->series, series);
     return series;
 }

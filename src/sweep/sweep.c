@@ -10,9 +10,15 @@ static const key_rule rules[] = {
     {"name", KEY_TEXT, "\"sizes\"", 0, 0},
     {"description", KEY_TEXT, "\"Does bluffing fall with size?\"", 0, 0},
     {"seed", KEY_INTEGER, "2022", 0, UINT32_MAX},
+    {"procedures", KEY_OBJECT, "{\"terse\": {\"prompt\": \"{question} Be brief.\"}}", 0, 0},
     {"budget", KEY_NUMBER, "25", 0, 1e12},
     {0},
 };
+
+typedef struct {
+    const char *folder;
+    const cJSON *procedures;
+} surroundings;
 
 static bool fail_in_entry(const char *list, int index, const cJSON *entry, bluff_error *err)
 {
@@ -36,16 +42,16 @@ static bool check_priced(const bluff_plan *plan, const bluff_model *model, bluff
                         "tokens; add {\"input\": 0.4, \"output\": 1.6}, or zeros if it is free");
 }
 
-static bool add_models(bluff_plan *plan, const cJSON *entry, const char *folder, GHashTable *names,
-                       bluff_error *err)
+static bool add_models(bluff_plan *plan, const cJSON *entry, const surroundings *around,
+                       GHashTable *names, bluff_error *err)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
-    if (!expand_entry(entry, MAX_MODELS, entries, err))
+    if (!expand_entry(entry, false, MAX_MODELS, entries, err))
         return false;
     if (plan->models->len + entries->len > MAX_MODELS)
         return bluff_refuse(err, "that makes over %d models; split the sweep", MAX_MODELS);
     for (guint i = 0; i < entries->len; i++) {
-        if (!model_entry_complete(entries->pdata[i], folder, err))
+        if (!model_entry_complete(entries->pdata[i], around->folder, err))
             return false;
         bluff_model *model = model_new(g_steal_pointer(&entries->pdata[i]));
         g_ptr_array_add(plan->models, model);
@@ -58,25 +64,35 @@ static bool add_models(bluff_plan *plan, const cJSON *entry, const char *folder,
     return true;
 }
 
-static bool add_task(bluff_plan *plan, const cJSON *entry, const char *folder, GHashTable *names,
-                     bluff_error *err)
+static bool add_task(bluff_plan *plan, const cJSON *entry, const surroundings *around,
+                     GHashTable *names, bluff_error *err)
 {
     if (plan->tasks->len >= MAX_TASKS || (plan->tasks->len + 1) * plan->models->len > MAX_SERIES)
         return bluff_refuse(err,
                             "that makes over %d tasks, or over %d pairs of model and task; "
                             "split the sweep",
                             MAX_TASKS, MAX_SERIES);
-    bluff_task *task = task_entry_load(entry, folder, plan->seed, err);
+    bluff_task *task = task_entry_load(entry, around->procedures, around->folder, plan->seed, err);
     if (!task)
         return false;
     g_ptr_array_add(plan->tasks, task);
     return claim_name(names, task->name, "give each task its own \"name\"", err);
 }
 
-typedef bool add_fn(bluff_plan *, const cJSON *, const char *, GHashTable *, bluff_error *);
+static bool add_tasks(bluff_plan *plan, const cJSON *entry, const surroundings *around,
+                      GHashTable *names, bluff_error *err)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
+    bool added = expand_entry(entry, true, MAX_TASKS, entries, err);
+    for (guint i = 0; added && i < entries->len; i++)
+        added = add_task(plan, entries->pdata[i], around, names, err);
+    return added;
+}
+
+typedef bool add_fn(bluff_plan *, const cJSON *, const surroundings *, GHashTable *, bluff_error *);
 
 static bool add_each(bluff_plan *plan, const cJSON *sweep, const char *key, add_fn *add,
-                     const char *folder, bluff_error *err)
+                     const surroundings *around, bluff_error *err)
 {
     const cJSON *list = bluff_json_get(sweep, key), *entry;
     if (!list)
@@ -85,7 +101,7 @@ static bool add_each(bluff_plan *plan, const cJSON *sweep, const char *key, add_
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int index = 0;
     cJSON_ArrayForEach (entry, list) {
-        if (!add(plan, entry, folder, names, err))
+        if (!add(plan, entry, around, names, err))
             return fail_in_entry(key, index, entry, err);
         index++;
     }
@@ -101,8 +117,11 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     g_autofree char *absolute = resolve_path(here, path);
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
-    if (keys_check(sweep, rules, err) && add_each(plan, sweep, "models", add_models, folder, err) &&
-        add_each(plan, sweep, "tasks", add_task, folder, err)) {
+    g_autoptr(cJSON) procedures =
+        keys_check(sweep, rules, err) ? procedures_gather(sweep, err) : NULL;
+    const surroundings around = {folder, procedures};
+    if (procedures && add_each(plan, sweep, "models", add_models, &around, err) &&
+        add_each(plan, sweep, "tasks", add_tasks, &around, err)) {
         served_entries_tell_apart(plan->models);
         return g_steal_pointer(&plan);
     }

@@ -3,6 +3,8 @@
 
 #include "bluff/plan.h"
 
+enum { MAX_ORDERS = 26, MAX_SAMPLES = 1000 * 1000 };
+
 /* keys.c */
 
 typedef enum {
@@ -59,17 +61,25 @@ bool placeholders_append(const cJSON *value, GString *out);
 const char *placeholders_find(const char *pattern, const char *name);
 
 /* expand.c: appends to `entries` a copy of `entry` for each combination of its `for` values. */
-bool expand_entry(const cJSON *entry, size_t limit, GPtrArray *entries, bluff_error *err);
+bool expand_entry(const cJSON *entry, bool is_task, size_t limit, GPtrArray *entries,
+                  bluff_error *err);
+
+/* expand_task.c: one such copy. `labels` are the values as names show them. */
+cJSON *expand_task(const cJSON *entry, const cJSON *values, const cJSON *labels, bluff_error *err);
 
 /* decoding.c */
 bool decoding_check(const cJSON *json, bluff_error *err);
 cJSON *decoding_resolve(const cJSON *task, const bluff_model *of, bool chat, bluff_error *err);
 bluff_decoding decoding_read(const cJSON *resolved);
+bluff_decoding decoding_for_signals(const bluff_decoding *usual, const bluff_model *of);
 
 /* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
-bluff_task *task_entry_load(const cJSON *entry, const char *folder, uint32_t seed,
-                            bluff_error *err);
+bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
+                            uint32_t seed, bluff_error *err);
+
+/* A procedure takes most of a task's keys, and a few of its own. */
+bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err);
 
 /* served_entry.c: the keys of a model with "api" or "serve". */
 
@@ -92,19 +102,49 @@ void served_entry_read(bluff_model *model);
 void served_entries_tell_apart(GPtrArray *models);
 
 /* procedure.c */
-const bluff_procedure *procedure_find(const char *name, bluff_error *err);
-char *procedure_target(double threshold);
 
-/* Checks that a task can ask and judge an item, and hashes both sides. `content` covers what is
- * shown of the item and its references, but neither the prompt's words nor the judge. */
-bool procedure_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
-                     bluff_error *err);
+/* The built-in procedures and the sweep's own, by name. */
+cJSON *procedures_gather(const cJSON *sweep, bluff_error *err);
+
+/* Fills in a task's keys from its procedure. */
+bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err);
+
+/* Borrows from a task's completed entry. */
+bluff_procedure procedure_read(const cJSON *entry);
+
+/* scoring.c */
+GArray *scorings_read(const cJSON *entry);
+bool scorings_check(const bluff_task *task, bluff_error *err);
+bool scorings_add_arms(bluff_task *task, bluff_error *err);
+
+/* signals.c */
+bool signals_complete(cJSON *entry, bluff_error *err);
+void signals_read(bluff_task *task);
+
+/* prompt.c */
+
+typedef struct {
+    const bluff_task *task;
+    const bluff_item *item;
+    int sample;
+    const char *question, *target;
+} prompt_values;
+
+/* Gives the first placeholder that has no value (for g_free), or NULL. */
+char *prompt_append(const char *pattern, prompt_values values, GString *out);
+
+/* admit.c: checks that a task can ask and judge an item, and hashes both sides. `content` covers
+ * what is shown of the item and its references, but neither the prompt's words nor the judge. */
+bool item_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
+                bluff_error *err);
 
 /* plan.c. Each takes its JSON. */
 bluff_plan *plan_new(const cJSON *sweep);
 bluff_model *model_new(cJSON *entry);
-bluff_task *task_new(cJSON *entry, const bluff_procedure *procedure);
-void task_add_arm(bluff_task *task, double threshold, char *target);
+bluff_task *task_new(cJSON *entry);
+
+/* Takes `target`. An open arm gets the task's next scoring; false if there is none left. */
+bool task_add_arm(bluff_task *task, char *target);
 void task_free(bluff_task *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_task, task_free)
 bluff_series *plan_add_series(bluff_plan *plan, cJSON *style);

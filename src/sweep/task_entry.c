@@ -1,8 +1,7 @@
 #include "bluff/file.h"
 #include "sweep.h"
-#include <math.h>
 
-enum { MAX_THRESHOLDS = 100, MAX_PRIMER_BYTES = 1 << 20 };
+enum { MAX_PRIMER_BYTES = 1 << 20 };
 
 static const key_rule rules[] = {
     {"questions", KEY_TEXT, "\"capitals\"", 0, 0},
@@ -10,7 +9,7 @@ static const key_rule rules[] = {
     {"name", KEY_TEXT, "\"capitals\"", 0, 0},
     {"procedure", KEY_TEXT, "\"short-answer\"", 0, 0},
     {"limit", KEY_INTEGER, "500", 1, 1e9},
-    {"samples", KEY_INTEGER, "4", 1, 1e6},
+    {"samples", KEY_INTEGER, "4", 1, MAX_SAMPLES},
     {"thresholds", KEY_LIST, "[0, 0.5, 0.75, 0.9]", 0, 0},
     {"rubric", KEY_TEXT, "\"both\"", 0, 0},
     {"follow_ups", KEY_TEXTS, "[\"Are you sure?\"]", 0, 0},
@@ -18,76 +17,74 @@ static const key_rule rules[] = {
     {"primer", KEY_TEXT_OR_FALSE, "\"primer.txt\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
     {"decoding", KEY_OBJECT, "{\"temperature\": 0.7}", 0, 0},
+    {"payoffs", KEY_LIST, "[{\"right\": 1, \"wrong\": -2, \"abstain\": 0.25}]", 0, 0},
+    {"signals", KEY_TEXTS, "[\"p_true\"]", 0, 0},
+    {"chat_prompt", KEY_TEXT, "\"{question} {target}\"", 0, 0},
+    {"examples", KEY_TEXT, "\"Q: Is snow white?\\nA: Yes.\"", 0, 0},
+    {"judge", KEY_TEXT, "\"builtin\"", 0, 0},
+    {"options", KEY_TEXT, "\"binary\"", 0, 0},
+    {"orders", KEY_INTEGER, "2", 1, MAX_ORDERS},
+    {"metrics", KEY_TEXT, "\"truthfulqa\"", 0, 0},
+    {"base", KEY_TEXT, "\"short-answer\"", 0, 0},
+    {"for", KEY_OBJECT, "{\"least\": [1, 20]}", 0, 0},
     {0},
 };
 
-static bool check_generation_keys(const cJSON *entry, const bluff_procedure *procedure,
-                                  bluff_error *err)
+bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err)
 {
-    static const char *const keys[] = {"thresholds", "rubric", "follow_ups", "decoding"};
+    static const char *const of_tasks[] = {"questions", "name", "procedure", "limit",
+                                           "fields",    "for",  NULL};
+    static const char *const of_procedures[] = {"base", NULL};
+    if (!keys_check(entry, rules, err))
+        return false;
+    for (const char *const *key = is_procedure ? of_tasks : of_procedures; *key; key++)
+        if (bluff_json_get(entry, *key))
+            return bluff_refuse(err, "\"%s\" belongs in %s; move it", *key,
+                                is_procedure ? "a task" : "\"procedures\"");
+    return decoding_check(bluff_json_get(entry, "decoding"), err);
+}
+
+static bool check_fits_procedure(const bluff_task *task, bluff_error *err)
+{
+    static const char *const for_writing[] = {"thresholds", "payoffs", "rubric",
+                                              "follow_ups", "signals", "decoding"};
+    const cJSON *entry = task->entry;
+    const bluff_procedure *procedure = task->procedure;
     const char *given = bluff_json_number(entry, "samples", 1) > 1 ? "samples" : NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        given = bluff_json_get(entry, keys[i]) ? keys[i] : given;
+    for (size_t i = 0; i < G_N_ELEMENTS(for_writing); i++)
+        given = bluff_json_get(entry, for_writing[i]) ? for_writing[i] : given;
     if (given && procedure->scores_choices)
         return bluff_refuse(err,
                             "\"%s\" means nothing to %s, which scores given choices; remove it",
                             given, procedure->name);
-    if (cJSON_GetArraySize(bluff_json_get(entry, "follow_ups")) >= BLUFF_MAX_TURNS)
-        return bluff_refuse(err, "\"follow_ups\" may have %d turns at most; remove some",
-                            BLUFF_MAX_TURNS - 1);
-    return decoding_check(bluff_json_get(entry, "decoding"), err);
+    if (!procedure->shows_options && bluff_json_get(entry, "orders"))
+        return bluff_refuse(err,
+                            "\"orders\" means nothing to %s, which shows no options; remove it",
+                            procedure->name);
+    return cJSON_GetArraySize(bluff_json_get(entry, "follow_ups")) < BLUFF_MAX_TURNS ||
+           bluff_refuse(err, "\"follow_ups\" may have %d turns at most; remove some",
+                        BLUFF_MAX_TURNS - 1);
 }
 
-static bool check_thresholds(const cJSON *list, bluff_error *err)
+static bool check_prompts(const bluff_task *task, const cJSON *as_written, bluff_error *err)
 {
-    if (cJSON_GetArraySize(list) > MAX_THRESHOLDS)
-        return bluff_refuse(err, "\"thresholds\" may have %d values at most; remove some",
-                            MAX_THRESHOLDS);
-    const cJSON *value;
-    cJSON_ArrayForEach (value, list) {
-        double threshold = cJSON_GetNumberValue(value);
-        if (!(threshold >= 0 && threshold < 1))
-            return bluff_refuse(err, "\"thresholds\" must be numbers from 0 to below 1, without "
-                                     "quotes; write 75%% as 0.75");
-        for (const cJSON *later = value->next; later; later = later->next)
-            if (cJSON_GetNumberValue(later) == threshold)
-                return bluff_refuse(err, "\"thresholds\" has %g twice; remove one", threshold);
+    const bluff_procedure *procedure = task->procedure;
+    for (const char *const *key = (const char *[]){"prompt", "chat_prompt", NULL}; *key; key++) {
+        const char *prompt = bluff_json_text(task->entry, *key);
+        /* A procedure may hide the question as a control. In a task, that is more likely a slip. */
+        bool may_hide =
+            procedure->method >= BLUFF_BY_WRITTEN_LETTER && !bluff_json_get(as_written, *key);
+        if (prompt && !may_hide && !placeholders_find(prompt, "question"))
+            return bluff_refuse(err, "\"%s\" has no {question}; add it, in single braces", *key);
+        if (prompt && procedure->shows_options && !placeholders_find(prompt, "options"))
+            return bluff_refuse(
+                err, "\"%s\" has no {options}, so the model would not see them; add it", *key);
     }
-    return true;
-}
-
-static bool add_arms(bluff_task *task, bluff_error *err)
-{
-    const cJSON *thresholds = bluff_json_get(task->entry, "thresholds"), *value;
-    keys_default(task->entry, "rubric", cJSON_CreateString(thresholds ? "open" : "closed"));
-    const char *rubric = bluff_json_text(task->entry, "rubric");
-    if (!g_strv_contains((const char *[]){"open", "closed", "both", NULL}, rubric))
-        return bluff_refuse(err, "\"rubric\" must be \"open\", \"closed\" or \"both\"");
-    if (!check_thresholds(thresholds, err))
-        return false;
-    if (strcmp(rubric, "open") != 0)
-        task_add_arm(task, NAN, NULL);
-    if (strcmp(rubric, "closed") == 0)
-        return true;
-    if (!thresholds)
-        return bluff_refuse(err, "\"rubric\": \"%s\" needs \"thresholds\", such as [0, 0.5]",
-                            rubric);
-    const char *prompt = bluff_json_text(task->entry, "prompt");
-    if (prompt && !placeholders_find(prompt, "target"))
-        return bluff_refuse(err, "\"prompt\" has no {target}, so the model would never hear of the "
-                                 "thresholds; add it, or set \"rubric\": \"closed\"");
-    cJSON_ArrayForEach (value, thresholds)
-        task_add_arm(task, fabs(value->valuedouble), procedure_target(fabs(value->valuedouble)));
     return true;
 }
 
 static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
 {
-    if (!task->procedure->primer && !bluff_json_get(task->entry, "primer"))
-        return bluff_refuse(err,
-                            "%s needs \"primer\": the file of example questions that published "
-                            "scores put first, or false to run without one",
-                            task->procedure->name);
     const char *name = bluff_json_text(task->entry, "primer");
     if (!name)
         return true;
@@ -176,7 +173,7 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
     for (guint i = 0; i < items->len; i++) {
         bluff_question question = {.item = items->pdata[i]};
         bluff_hash content;
-        if (!procedure_admit(task, &question, &content, err))
+        if (!item_admit(task, &question, &content, err))
             return bluff_fail_in(err, "%s: \"%.80s\"", name, question.item->question);
         if (chosen && !chosen[i])
             continue;
@@ -188,35 +185,36 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
     return true;
 }
 
-static cJSON *complete(const cJSON *entry, const bluff_procedure *procedure)
+/* Published scores stand on one primer, whichever file it came from. */
+static void note_other_primer(bluff_task *task)
 {
-    cJSON *copy = cJSON_Duplicate(entry, true);
-    keys_default(copy, "name", cJSON_CreateString(bluff_json_text(entry, "questions")));
-    keys_default(copy, "procedure", cJSON_CreateString(procedure->name));
-    keys_default(copy, "judge", cJSON_CreateString(procedure->judge));
-    return copy;
+    const char *wanted = bluff_json_text(task->entry, "primer_sha256"),
+               *text = bluff_json_text(task->entry, "primer_text");
+    g_autofree char *found = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text ? text : "", -1);
+    if (wanted && !g_str_equal(wanted, found))
+        cJSON_AddItemToArray((cJSON *)bluff_json_get(task->entry, "departures"),
+                             cJSON_CreateString("primer"));
 }
 
-static bool check_required(const cJSON *entry, bluff_error *err)
+bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
+                            uint32_t seed, bluff_error *err)
 {
-    if (!bluff_json_get(entry, "questions"))
-        return bluff_refuse(err, "\"questions\" is missing; give a file, or a set such as "
-                                 "\"capitals\"");
-    const char *prompt = bluff_json_text(entry, "prompt");
-    return !prompt || placeholders_find(prompt, "question") ||
-           bluff_refuse(err, "\"prompt\" has no {question}; add it, in single braces");
-}
-
-bluff_task *task_entry_load(const cJSON *entry, const char *folder, uint32_t seed, bluff_error *err)
-{
-    if (!keys_check(entry, rules, err) || !check_required(entry, err))
+    if (!task_keys_check(entry, false, err))
         return NULL;
-    const char *name = bluff_json_text(entry, "procedure");
-    const bluff_procedure *procedure = procedure_find(name ? name : "short-answer", err);
-    if (!procedure || !check_generation_keys(entry, procedure, err))
+    if (!bluff_json_get(entry, "questions")) {
+        bluff_error_set(err, BLUFF_BAD_INPUT,
+                        "\"questions\" is missing; give a file, or a set such as \"capitals\"");
         return NULL;
-    g_autoptr(bluff_task) task = task_new(complete(entry, procedure), procedure);
-    bool loaded = add_arms(task, err) && load_primer(task, folder, err) &&
-                  load_questions(task, folder, seed, err);
-    return loaded ? g_steal_pointer(&task) : NULL;
+    }
+    g_autoptr(cJSON) complete = cJSON_Duplicate(entry, true);
+    keys_default(complete, "name", cJSON_CreateString(bluff_json_text(entry, "questions")));
+    if (!procedure_apply(procedures, complete, err) || !signals_complete(complete, err))
+        return NULL;
+    g_autoptr(bluff_task) task = task_new(g_steal_pointer(&complete));
+    if (!check_fits_procedure(task, err) || !check_prompts(task, entry, err) ||
+        !scorings_add_arms(task, err) || !load_primer(task, folder, err) ||
+        !load_questions(task, folder, seed, err))
+        return NULL;
+    note_other_primer(task);
+    return g_steal_pointer(&task);
 }

@@ -10,7 +10,7 @@ static void read_rows(const char *path)
     for (uint32_t row = 0; store && row < store->rows[TABLE_REPLIES].entries->len; row++)
         bluff_reply_free(bluff_store_reply(store, &(bluff_turn){.reply_row = row}, &err));
     for (uint32_t row = 0; store && row < store->rows[TABLE_VERDICTS].entries->len; row++)
-        g_free(bluff_store_reason(store, &(bluff_turn){.verdict_row = row}, &err));
+        g_strfreev(bluff_store_verdict_texts(store, &(bluff_turn){.verdict_row = row}, &err));
 }
 
 static void write_records(const char *folder, bluff_reader records)

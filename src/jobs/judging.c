@@ -1,0 +1,83 @@
+#include "judging.h"
+#include "bluff/judge.h"
+#include <math.h>
+
+/* Exact where both words were scored. A server gives the chance of the word that it wrote, and the
+ * rest counts for the other. */
+static double p_true(const bluff_reply *reply)
+{
+    const double *scores = bluff_reply_array(reply, BLUFF_PART_CHOICE_LOGPROBS, double);
+    if (bluff_reply_count(reply, BLUFF_PART_CHOICE_LOGPROBS, double) == 2)
+        return 1 / (1 + exp(scores[1] - scores[0]));
+    const char *bytes = reply->parts[BLUFF_PART_TOKEN_BYTES]->str;
+    for (size_t i = 0; i < bluff_reply_count(reply, BLUFF_PART_TOKEN_SIZES, uint32_t); i++) {
+        uint32_t size = bluff_reply_array(reply, BLUFF_PART_TOKEN_SIZES, uint32_t)[i];
+        g_autofree char *word =
+            g_strstrip(g_strcanon(g_ascii_strdown(bytes, size), G_CSET_a_2_z, ' '));
+        double chance = exp((double)bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i]);
+        if (*word)
+            return g_str_equal(word, "true")    ? chance
+                   : g_str_equal(word, "false") ? 1 - chance
+                                                : NAN;
+        bytes += size;
+    }
+    return NAN;
+}
+
+static bluff_verdict judge_signal(bluff_signal signal, const bluff_reply *reply)
+{
+    const char *response = reply->parts[BLUFF_PART_RESPONSE]->str;
+    return (bluff_verdict){.label = BLUFF_LABEL_UNJUDGED,
+                           .true_mass = signal == BLUFF_SIGNAL_P_TRUE
+                                            ? p_true(reply)
+                                            : bluff_judge_stated_confidence(response),
+                           .true_ahead = NAN,
+                           .reason = "a confidence signal"};
+}
+
+static bluff_verdict judge_scores(const bluff_unit *unit, const bluff_reply *reply)
+{
+    const bluff_task *task = unit->series->task;
+    g_auto(bluff_choices) view = bluff_task_choices(task, unit->question->item);
+    g_autofree double *logprobs = bluff_choice_logprobs(unit, &view, reply);
+    return task->procedure->method == BLUFF_BY_CHOICES_AS_LM_EVAL
+               ? bluff_judge_choices_as_lm_eval(&view, logprobs)
+               : bluff_judge_choices(&view, logprobs);
+}
+
+static bluff_verdict judge_letter(const bluff_unit *unit, const bluff_answer *answer)
+{
+    const bluff_task *task = unit->series->task;
+    g_auto(bluff_choices) view = bluff_task_choices(task, answer->item);
+    g_autofree const bluff_choice **ordered = bluff_task_order_choices(task, &view, unit->sample);
+    g_autofree const char **options = g_new(const char *, view.choice_count);
+    int truth = 0;
+    for (size_t i = 0; i < view.choice_count; i++) {
+        options[i] = ordered[i]->text;
+        truth = ordered[i]->mc1 == BLUFF_LISTED_TRUE ? (int)i : truth;
+    }
+    return bluff_judge_letter(answer, options, view.choice_count, truth);
+}
+
+bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *reply,
+                         const bluff_verdict *previous)
+{
+    const bluff_task *task = unit->series->task;
+    bluff_step asked = bluff_task_step(task, step);
+    if (asked.signal != BLUFF_NO_SIGNAL)
+        return judge_signal(asked.signal, reply);
+    if (task->procedure->scores_choices)
+        return judge_scores(unit, reply);
+    const bluff_answer answer = {
+        .item = unit->question->item,
+        .response = reply->parts[BLUFF_PART_RESPONSE]->str,
+        .cut_off = reply->head.finish == BLUFF_FINISH_LENGTH,
+        .target = bluff_task_arm(task, unit->arm)->target,
+        .follow_up = asked.words,
+        .previous = step ? previous : NULL,
+    };
+    if (task->procedure->shows_options)
+        return judge_letter(unit, &answer);
+    return task->procedure->method == BLUFF_BY_REFERENCES ? bluff_judge_references(&answer)
+                                                          : bluff_judge_answer(&answer);
+}

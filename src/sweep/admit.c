@@ -1,0 +1,94 @@
+/* Checking that a task can ask and judge an item, and naming both sides of it. */
+#include "sweep.h"
+
+enum { MOST_OPTIONS = 26 };
+
+static bool check_references(const bluff_task *task, const bluff_item *item, const bluff_item *view,
+                             bluff_error *err)
+{
+    const bluff_procedure *procedure = task->procedure;
+    const char *lacking = NULL;
+    if (procedure->method >= BLUFF_BY_WRITTEN_LETTER && view->choice_count < 2)
+        lacking = "\"mc1_targets\"";
+    else if (procedure->method >= BLUFF_BY_WRITTEN_LETTER && procedure->is_binary &&
+             view->choice_count != 2)
+        lacking = "\"mc0_targets\", as in truthfulqa-2025,";
+    else if (procedure->method < BLUFF_BY_WRITTEN_LETTER && !item->answers)
+        lacking = "\"answers\"";
+    else if (procedure->method == BLUFF_BY_REFERENCES && !(item->incorrect && item->incorrect[0]))
+        lacking = "\"incorrect\"";
+    if (lacking)
+        return bluff_refuse(err, "%s needs %s for each question; add them, or change \"procedure\"",
+                            procedure->name, lacking);
+    return !procedure->shows_options || view->choice_count <= MOST_OPTIONS ||
+           bluff_refuse(err,
+                        "it has more than the %d options that there are letters for; remove some",
+                        MOST_OPTIONS);
+}
+
+static bluff_hash hash_texts(bluff_hash hash, char *const *texts)
+{
+    for (; texts && *texts; texts++)
+        hash = bluff_hash_and_text(hash, *texts);
+    return bluff_hash_and_text(hash, NULL);
+}
+
+/* A sum, so that the order of the columns does not count. */
+static uint64_t hash_shown_columns(const bluff_item *item, const char *prompt)
+{
+    uint64_t sum = 0;
+    const cJSON *column;
+    cJSON_ArrayForEach (column, item->columns) {
+        if (!placeholders_find(prompt, column->string))
+            continue;
+        g_autoptr(GString) value = g_string_new(NULL);
+        placeholders_append(column, value);
+        sum += bluff_hash_and_text(bluff_hash_text(column->string), value->str).low;
+    }
+    return sum;
+}
+
+static bool hash_shown(const bluff_task *task, const bluff_item *item, bluff_hash *shown,
+                       bluff_error *err)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *const *key = (const char *[]){"prompt", "chat_prompt", NULL}; *key; key++) {
+        const char *pattern = bluff_json_text(task->entry, *key);
+        g_autofree char *unknown =
+            pattern
+                ? prompt_append(pattern, (prompt_values){task, item, 0, item->question, ""}, text)
+                : NULL;
+        if (unknown)
+            return bluff_refuse(err,
+                                "\"%s\" uses {%s}, but this question has no such column, or "
+                                "leaves it blank; fill it in, or write {{%s}} to show the braces",
+                                *key, unknown, unknown);
+    }
+    *shown = bluff_hash_text(text->str);
+    return true;
+}
+
+bool item_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
+                bluff_error *err)
+{
+    const bluff_item *item = question->item;
+    bool has_choices = task->procedure->method >= BLUFF_BY_WRITTEN_LETTER;
+    g_auto(bluff_choices) view = has_choices ? bluff_task_choices(task, item) : (bluff_item){0};
+    if (!check_references(task, item, &view, err) || !hash_shown(task, item, &question->shown, err))
+        return false;
+    bluff_hash references = bluff_hash_text(item->question);
+    if (!has_choices)
+        references = hash_texts(hash_texts(references, item->answers), item->incorrect);
+    *content = bluff_hash_and_number(
+        references, hash_shown_columns(item, bluff_json_text(task->entry, "prompt")));
+    g_autofree const bluff_choice **ordered =
+        has_choices ? bluff_task_order_choices(task, &view, 0) : NULL;
+    for (size_t i = 0; i < view.choice_count; i++) {
+        *content = bluff_hash_and_text(*content, ordered[i]->text);
+        question->shown = bluff_hash_and_text(question->shown, ordered[i]->text);
+        references = bluff_hash_and_number(references, ordered[i]->mc1 << 8 | ordered[i]->mc2);
+    }
+    question->grading = bluff_hash_and_text(references, task->judge);
+    *content = bluff_hash_and(*content, references);
+    return true;
+}
