@@ -21,19 +21,33 @@ void survey_clear(survey *self)
     g_clear_pointer(&self->unreachable, g_array_unref);
 }
 
-/* Replies from before a model had a price were not free either. */
+static bool was_asked_unpriced(const bluff_plan *earlier, const bluff_model *model)
+{
+    for (guint i = 0; earlier && i < earlier->models->len; i++) {
+        const bluff_model *before = earlier->models->pdata[i];
+        if (bluff_hash_equal(before->service, model->service) && !bluff_model_is_paid(before))
+            return true;
+    }
+    return false;
+}
+
+/* Replies from before a model had a price were not free either. They are added once, as the price
+ * comes in. */
 static double spent_so_far(const bluff_plan *plan, const bluff_store *store)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    double priced = 0;
+    double all_priced = 0, recorded = bluff_store_spent(store);
     for (guint i = 0; i < plan->series->len; i++) {
         const bluff_series *series = plan->series->pdata[i];
+        double cost = 0;
         for (guint arm = 0; arm < series->task->arms->len; arm++)
             if (g_hash_table_add(seen, GSIZE_TO_POINTER(series->cells[arm].low)))
-                priced +=
+                cost +=
                     bluff_model_cost(series->model, bluff_store_tokens(store, series->cells[arm]));
+        all_priced += cost;
+        recorded += cost && was_asked_unpriced(bluff_store_plan(store), series->model) ? cost : 0;
     }
-    return fmax(priced, bluff_store_spent(store));
+    return fmax(all_priced, recorded);
 }
 
 static bool connect_all(bluff_plan *plan, const bluff_store *store,
@@ -82,7 +96,8 @@ static bool step(const probed_model *each, survey *out, bool *has_ended, bluff_e
     return true;
 }
 
-static bool probe_all(GArray *probed, bluff_pool *pool, survey *out, bluff_error *err)
+static bool probe_all(GArray *probed, bluff_pool *pool, bluff_store *store, survey *out,
+                      bluff_error *err)
 {
     for (guint i = 0; i < probed->len; i++)
         bluff_backend_start_probe(g_array_index(probed, probed_model, i).backend, &out->purse);
@@ -94,6 +109,9 @@ static bool probe_all(GArray *probed, bluff_pool *pool, survey *out, bluff_error
             if (has_ended)
                 g_array_remove_index(probed, i);
         }
+        /* A request goes out in the wait, so its worst case is on disk first. */
+        if (!bluff_store_set_spent(store, out->purse.spent, err))
+            return false;
         if (bluff_cluster_is_signalled()) {
             bluff_error_set(err, BLUFF_STOPPED, "stopped by a signal; the same command resumes");
             return false;
@@ -111,7 +129,7 @@ static void leave_out_paid(const bluff_plan *plan, survey *out)
             g_array_append_val(out->unreachable, i);
 }
 
-bool survey_run(bluff_plan *plan, const bluff_store *store, survey *out, bluff_error *err)
+bool survey_run(bluff_plan *plan, bluff_store *store, survey *out, bluff_error *err)
 {
     *out = (survey){
         g_array_new(FALSE, FALSE, sizeof(guint)), {spent_so_far(plan, store), plan->budget}, false};
@@ -122,7 +140,7 @@ bool survey_run(bluff_plan *plan, const bluff_store *store, survey *out, bluff_e
         return false;
     if (probed->len == 0)
         return true;
-    if (!probe_all(probed, pool, out, err))
+    if (!probe_all(probed, pool, store, out, err))
         return false;
     if (out->ran_out_of_money)
         leave_out_paid(plan, out);

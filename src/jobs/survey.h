@@ -13,7 +13,7 @@ typedef struct {
 /* Notes what they can do in a sealed plan, and seals it again. A model that cannot be reached is
  * logged and left out; one that lacks an ability is an error. Either way, `out` needs survey_clear.
  */
-bool survey_run(bluff_plan *plan, const bluff_store *store, survey *out, bluff_error *err);
+bool survey_run(bluff_plan *plan, bluff_store *store, survey *out, bluff_error *err);
 
 void survey_clear(survey *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, survey_clear)

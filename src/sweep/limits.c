@@ -13,7 +13,10 @@ double bluff_model_cost(const bluff_model *model, bluff_tokens tokens)
 double bluff_model_charge(const bluff_model *model, const bluff_reply *reply, double worst_case)
 {
     bluff_tokens used = {reply->head.prompt_tokens, reply->head.output_tokens};
-    return used.prompt ? bluff_model_cost(model, used) : reply->attempt.may_be_billed * worst_case;
+    bool wrote = reply->parts[BLUFF_PART_RESPONSE]->len || reply->parts[BLUFF_PART_REASONING]->len;
+    if (used.prompt && (used.output || !wrote))
+        return bluff_model_cost(model, used);
+    return reply->attempt.may_be_billed * worst_case;
 }
 
 /* An even pace puts one more request in some minutes than in others, and the network may bunch a
