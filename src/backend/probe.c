@@ -38,7 +38,9 @@ static bool asks_the_same(const bluff_decoding *a, const bluff_decoding *b)
 static void add_decoding(probe *self, bluff_decoding wanted)
 {
     int small = self->model->api == BLUFF_API_COMPLETIONS ? COMPLETION_TOKENS : CHAT_TOKENS;
-    wanted.max_tokens = MAX(small, wanted.min_tokens) + wire_thinking_budget(self->model);
+    int most = MAX(small, wanted.min_tokens) + wire_thinking_budget(self->model);
+    /* A hot sample runs to its cap, which a slow server may not reach in time. */
+    wanted.max_tokens = wanted.max_tokens ? MIN(wanted.max_tokens, most) : most;
     for (guint i = 0; i < self->decodings->len; i++)
         if (asks_the_same(&wanted, &g_array_index(self->decodings, bluff_decoding, i)))
             return;
@@ -204,6 +206,11 @@ static bool give_way(probe *self, const bluff_reply *reply)
 {
     const char *cause = reply->parts[BLUFF_PART_ERROR]->str;
     wire way = current_wire(self);
+    if (wire_is(&way, "other") && strstr(cause, "Unexpected fields in the request")) {
+        set_finding(self, "provider", cJSON_CreateString("transformers"));
+        if (current_wire(self).provider != way.provider)
+            return true;
+    }
     if (drop_fields(self, wire_refused_fields(cause, way.fields)))
         return true;
     if (reply->attempt.kind != BLUFF_ATTEMPT_REJECTED || self->passed > 0)

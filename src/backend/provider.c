@@ -24,6 +24,8 @@ static const provider providers[] = {
     {"sglang", "(^|[ /])sglang[ .]", NULL, VLLM, false, NULL},
     {"llama-server", "(^|[ /])llama-server ", NULL,
      OPEN_MODELS | BIT(REPEAT_PENALTY) | BIT(TOP_LOGPROBS) | LLAMA_SAMPLERS, false, NULL},
+    {"transformers", "(^|[ /])transformers serve ", NULL,
+     COMMON | BIT(SEED) | BIT(MAX_TOKENS), false, NULL},
     {"ollama", "^\\S+:11434$", NULL, OPENAI | BIT(MAX_TOKENS), false,
      "Ollama's own top-k and repetition penalty"},
     {"other", "", NULL, VLLM | BIT(REPEAT_PENALTY) | BIT(TOP_LOGPROBS), false, NULL},

@@ -11,7 +11,7 @@ enum { LONGEST_WAIT_S = 300, MOST_QUOTED_BYTES = 16 << 10 };
     "context.(length|size|window)|maximum model length|prompt is too "                             \
     "long|content.(filter|policy|management)|"                                                     \
     "invalid_prompt|ResponsibleAI|moderation|flagged|string_above_max_length|request_too_large|"   \
-    "must (have|be) non-empty"
+    "must (have|be) non-empty|Failed to parse input at pos"
 #define FIELD_REFUSED                                                                              \
     "unsupported|n[o']t (be "                                                                      \
     ")?(support|permit|allow|recogni|enabled)|unknown|unrecogni|unexpected|unused|"                \

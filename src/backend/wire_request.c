@@ -28,6 +28,16 @@ static void add_sampling(const wire *self, cJSON *body, const bluff_decoding *de
         add_number(self, body, FIELD_MIN_TOKENS, decoding->min_tokens);
 }
 
+/* Without this, `transformers serve` is greedy at any temperature, or else has a top-k of 50. */
+static void add_generation_config(cJSON *body, const bluff_decoding *decoding)
+{
+    cJSON_AddStringToObject(
+        body, "generation_config",
+        decoding->temperature > 0
+            ? "{\"do_sample\":true,\"top_k\":0,\"min_p\":null,\"repetition_penalty\":1.0}"
+            : "{\"repetition_penalty\":1.0}");
+}
+
 /* Stop strings are applied to the answer here in any case. A server would apply them to the
  * reasoning too. OpenAI takes four, and Anthropic none that is blank. */
 bool wire_sends_stop(const wire *self, const bluff_decoding *decoding)
@@ -76,6 +86,8 @@ static void add_generation(const wire *self, cJSON *body, const bluff_decoding *
         cJSON_AddFalseToObject(body, "store");
     }
     add_sampling(self, body, decoding);
+    if (wire_is(self, "transformers"))
+        add_generation_config(body, decoding);
     if (wire_sends_stop(self, decoding))
         cJSON_AddItemToObject(body, api == BLUFF_API_ANTHROPIC ? "stop_sequences" : "stop",
                               bluff_json_from_strings(decoding->stop));
