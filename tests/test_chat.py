@@ -163,9 +163,10 @@ def test_nothing_is_imported_from_the_working_directory(build, tmp_path):
 def test_helper_outlives_signals_to_the_whole_job(build, tmp_path):
     with start(build, with_template(tmp_path, "x")) as process:
         ask(process, ["hi"])
-        [supervisor] = children(process.pid)
+        [reaper] = children(process.pid)
+        [supervisor] = children(reaper)
         [helper] = children(supervisor)
-        for pid in process.pid, supervisor, helper:
+        for pid in process.pid, reaper, supervisor, helper:
             for number in signal.SIGUSR1, signal.SIGINT, signal.SIGTERM:
                 os.kill(pid, number)
         assert ask(process, ["hi"]) == {"prompt": "x"}

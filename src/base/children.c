@@ -9,10 +9,10 @@
 
 enum { GRACE_MS = 3000, POLL_MS = 10 };
 
-children children_adopt(void)
+children children_adopt(GPid owner)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    return (children){g_array_new(FALSE, FALSE, sizeof(GPid)), 0, -1};
+    return (children){owner, g_array_new(FALSE, FALSE, sizeof(GPid)), 0, -1};
 }
 
 /* Slurm signals every process of a job, and the owner needs its children while it drains. */
@@ -28,11 +28,12 @@ static void prepare_child(void *is_server)
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* In case the supervisor itself is killed. */
 }
 
-static bool spawn(char **argv, const int fds[3], bool is_server, GPid *pid, bluff_error *err)
+static bool spawn(const children *self, char **argv, const int fds[3], bool is_server, GPid *pid,
+                  bluff_error *err)
 {
     /* The supervisor was forked before its owner widened mpirun's binding. */
     cpu_set_t cpus;
-    if (sched_getaffinity(getppid(), sizeof cpus, &cpus) == 0)
+    if (sched_getaffinity(self->owner, sizeof cpus, &cpus) == 0)
         sched_setaffinity(0, sizeof cpus, &cpus);
     g_autoptr(GError) cause = NULL;
     return g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
@@ -62,7 +63,7 @@ bool children_start_helper(children *self, char **argv, int fd, bluff_error *err
             g_array_remove_index_fast(self->helpers, i);
         }
     GPid pid;
-    return spawn(argv, (int[]){fd, fd, -1}, false, &pid, err) &&
+    return spawn(self, argv, (int[]){fd, fd, -1}, false, &pid, err) &&
            g_array_append_val(self->helpers, pid);
 }
 
@@ -72,9 +73,9 @@ bool children_start_server(children *self, char **argv, int fd, bluff_error *err
     children_stop_server(self);
     if (pipe2(ends, O_CLOEXEC) != 0)
         return bluff_fail(err, "cannot start %s: %s", argv[0], g_strerror(errno));
-    bool started = spawn(argv, (int[]){ends[0], fd, fd}, true, &self->server, err);
+    bool started = spawn(self, argv, (int[]){ends[0], fd, fd}, true, &self->server, err);
     if (started) {
-        /* The end of its input raises SIGKILL, which covers a supervisor that is killed too. */
+        /* The end of its input raises SIGKILL, even if nobody is left to send it. */
         fcntl(ends[0], F_SETOWN, -self->server);
         fcntl(ends[0], F_SETSIG, SIGKILL);
         fcntl(ends[0], F_SETFL, O_ASYNC);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,9 +78,9 @@ static bool obey(children *all, order what, char **argv, int fd, bluff_error *er
     }
 }
 
-static void serve(int channel)
+static void serve(int channel, pid_t owner)
 {
-    children all = children_adopt();
+    children all = children_adopt(owner);
     order what;
     int fd;
     for (char **argv; (argv = receive_request(channel, &what, &fd)); g_strfreev(argv)) {
@@ -110,13 +111,30 @@ static void drop_descriptors(int channel)
         close(g_array_index(fds, int, i));
 }
 
-static _Noreturn void supervise(int inherited_channel)
+/* The supervisor's parent ends what is left if the supervisor is killed. Under a name of its own,
+ * it is spared by `killall -9 bluff`. */
+static void reap_after(pid_t supervisor, children *orphans)
+{
+    prctl(PR_SET_NAME, "reaper");
+    close(STDERR_FILENO);
+    waitpid(supervisor, NULL, 0);
+    children_kill_all(orphans);
+}
+
+static _Noreturn void supervise(int inherited_channel, pid_t owner)
 {
     setsid(); /* So that killing the owner's process group leaves someone to clean up. */
     signal(SIGCHLD, SIG_DFL);
     int channel = fcntl(inherited_channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     drop_descriptors(channel);
-    serve(channel);
+    children orphans = children_adopt(owner);
+    pid_t supervisor = fork();
+    if (supervisor > 0) {
+        close(channel);
+        reap_after(supervisor, &orphans);
+    } else {
+        serve(channel, owner);
+    }
     _exit(0);
 }
 
@@ -126,10 +144,10 @@ static pid_t fork_supervisor(const int ends[2])
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    pid_t owner = getpid(), pid = fork();
     if (pid == 0) {
         close(ends[0]);
-        supervise(ends[1]);
+        supervise(ends[1], owner);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;
