@@ -69,6 +69,11 @@ cJSON *bluff_backend_assume(const bluff_model *model);
 bool bluff_backend_check_series(const bluff_series *series, bluff_error *err);
 bool bluff_backend_check_key(const bluff_model *model, bluff_error *err);
 
+/* For a managed server: the first refuses a command that can work nowhere, and the second fails if
+ * this node lacks its program. */
+bool bluff_backend_check_command(const bluff_model *model, bluff_error *err);
+bool bluff_backend_check_program(const bluff_model *model, bluff_error *err);
+
 /* Borrows its arguments. A managed server starts, and is probed, over the first steps; until then
  * it has no room. */
 bluff_backend *bluff_backend_connect(const bluff_plan *plan, const bluff_model *model,

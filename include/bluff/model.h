@@ -47,11 +47,15 @@ bluff_checkpoint *bluff_checkpoint_read(const char *folder, const char *commit,
 bluff_checkpoint *bluff_checkpoint_read_any(const char *path, const char *commit,
                                             const bluff_checkpoint *earlier, bluff_error *err);
 
+/* Refuses what that would, without reading the files. */
+bool bluff_path_check_model(const char *path, bluff_error *err);
+
 /* Fails, naming the file, if this process sees other content. `any_path` is what
  * bluff_checkpoint_read_any was given, or NULL. */
 bool bluff_checkpoint_verify(const bluff_checkpoint *self, const char *any_path, bluff_error *err);
 
-/* Covers names and content alone: a copy in another place has the same digest. */
+/* Covers names and content alone: a copy in another place has the same digest, and so has a lone
+ * file under another name. */
 bluff_hash bluff_checkpoint_digest(const bluff_checkpoint *self);
 
 cJSON *bluff_checkpoint_to_json(const bluff_checkpoint *self);

@@ -1,5 +1,6 @@
 #include "node.h"
 #include <netinet/in.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -42,12 +43,23 @@ static GPtrArray *usable_devices(void)
     return devices;
 }
 
+/* As in CUDA, the list ends at the first entry that names no GPU. */
+static char **parse_gpus(const char *list)
+{
+    g_auto(GStrv) entries = g_strsplit(list, ",", 0);
+    char **names = g_new0(char *, g_strv_length(entries) + 1), **next = names;
+    for (char **entry = entries;
+         *entry && g_regex_match_simple("^(\\d+$|GPU-|MIG-)", g_strstrip(*entry), 0, 0); entry++)
+        if (!g_strv_contains((const char *const *)names, *entry))
+            *next++ = g_strdup(*entry);
+    return names;
+}
+
 char **gpus_visible(void)
 {
     const char *listed = g_getenv("CUDA_VISIBLE_DEVICES");
     if (listed)
-        return g_strsplit(
-            g_str_equal(listed, "-1") || g_str_equal(listed, "NoDevFiles") ? "" : listed, ",", 0);
+        return parse_gpus(listed);
     g_autoptr(GPtrArray) devices = usable_devices();
     char **names = g_new0(char *, devices->len + 1);
     for (guint i = 0; i < devices->len; i++)
@@ -80,8 +92,7 @@ int port_claim(GArray *claims)
     for (int i = 0; i < TRIES; i++) {
         int port = g_random_int_range(LOWEST, HIGHEST),
             fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        struct sockaddr_in address = {
-            .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+        struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port)};
         bool is_free = bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
         close(fd);
         g_autofree char *name = g_strdup_printf("%d", port);
@@ -91,16 +102,39 @@ int port_claim(GArray *claims)
     return 0;
 }
 
+/* The kernel prints an address as 32-bit words in this machine's byte order. */
+static bool is_loopback(const char *hex)
+{
+    size_t words = strlen(hex) / 8;
+    struct in6_addr address = {.s6_addr32 = {0, 0, htonl(0xffff), 0}};
+    for (size_t i = 0; i < words; i++) {
+        g_autofree char *word = g_strndup(hex + 8 * i, 8);
+        address.s6_addr32[4 - words + i] = g_ascii_strtoull(word, NULL, 16);
+    }
+    return IN6_IS_ADDR_LOOPBACK(&address) ||
+           (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == IN_LOOPBACKNET);
+}
+
+bool table_has_public_port(const char *path, int port)
+{
+    FILE *table = fopen(path, "re");
+    char line[256], address[33], its_port[5], state[3];
+    bool is_public = false;
+    while (table && !is_public && fgets(line, sizeof line, table)) {
+        if (sscanf(line, " %*[0-9]: %32[0-9A-F]:%4s %*s %2s", address, its_port, state) != 3)
+            continue;
+        /* Listeners come first, and thousands of connections may follow. */
+        if (!g_str_equal(state, "0A"))
+            break;
+        is_public = g_ascii_strtoll(its_port, NULL, 16) == port && !is_loopback(address);
+    }
+    if (table)
+        fclose(table);
+    return is_public;
+}
+
 bool port_is_public(int port)
 {
-    /* The address of all zeros, in the state of listening. */
-    g_autofree char *pattern = g_strdup_printf(": 0+:%04X 0+:0000 0A ", port);
-    bool is_public = false;
-    for (const char *const *path = (const char *[]){"/proc/net/tcp", "/proc/net/tcp6", NULL}; *path;
-         path++) {
-        g_autofree char *table = NULL;
-        is_public |= g_file_get_contents(*path, &table, NULL, NULL) &&
-                     g_regex_match_simple(pattern, table, 0, 0);
-    }
-    return is_public;
+    return table_has_public_port("/proc/net/tcp", port) ||
+           table_has_public_port("/proc/net/tcp6", port);
 }

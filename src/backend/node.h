@@ -13,8 +13,11 @@ char **gpus_visible(void);
 /* Claims `count` of them or none. Gives their names with commas between (for g_free), or NULL. */
 char *gpus_claim(GArray *claims, char *const *visible, guint count);
 
-/* A port that is free on the loopback address, or 0. */
+/* A port that is free on every address, or 0. */
 int port_claim(GArray *claims);
 
 /* True if something listens on the port beyond the loopback address. */
 bool port_is_public(int port);
+
+/* The same for one table in the format of /proc/net/tcp or tcp6. */
+bool table_has_public_port(const char *path, int port);

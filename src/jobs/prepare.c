@@ -16,8 +16,12 @@ static bool find_served(bluff_model *model, found_model *found, bluff_error *err
     bluff_source source = bluff_model_source(model);
     model->has_template = model->api != BLUFF_API_COMPLETIONS;
     model->parameters = bluff_json_number(model->entry, "parameters", 0);
+    if (model->hosting == BLUFF_MANAGED && !bluff_backend_check_command(model, err))
+        return false;
     if (source.path && !g_file_test(source.path, G_FILE_TEST_EXISTS))
         return bluff_refuse(err, "%s does not exist; check \"path\"", source.path);
+    if (source.path)
+        return bluff_path_check_model(source.path, err);
     if (!source.repo)
         return true;
     found->folder = bluff_model_server_downloads(model)

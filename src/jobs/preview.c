@@ -222,6 +222,20 @@ static void warn_of_missing_keys(const bluff_plan *plan)
     }
 }
 
+/* No error, since the nodes that run the sweep may have what this one lacks. */
+static void warn_of_missing_programs(const bluff_plan *plan)
+{
+    bluff_error missing, last = {0};
+    for (guint i = 0; i < plan->models->len; i++) {
+        const bluff_model *model = plan->models->pdata[i];
+        if (model->hosting != BLUFF_MANAGED || bluff_backend_check_program(model, &missing))
+            continue;
+        if (!g_str_equal(missing.message, last.message))
+            bluff_log("model \"%s\": %s", model->name, missing.message);
+        last = missing;
+    }
+}
+
 static bool check_prompts(preview *self, bluff_error *err)
 {
     const bluff_plan *plan = self->plan;
@@ -256,6 +270,7 @@ bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources,
         return bluff_fail_in(err, "%s", sweep_path);
     warn_of_equal_samples(plan);
     warn_of_missing_keys(plan);
+    warn_of_missing_programs(plan);
     print_models(&self);
     fputc('\n', out);
     print_tasks(&self);

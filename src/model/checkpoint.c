@@ -126,6 +126,8 @@ bool bluff_checkpoint_verify(const bluff_checkpoint *self, const char *any_path,
 
 bluff_hash bluff_checkpoint_digest(const bluff_checkpoint *self)
 {
+    if (self->file_count == 1)
+        return self->files[0].digest;
     bluff_hash digest = {0};
     for (size_t i = 0; i < self->file_count; i++)
         digest =

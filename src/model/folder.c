@@ -151,24 +151,39 @@ static char *pattern_of_parts(const char *path)
     return g_strdup_printf("^%s\\z", pattern->str);
 }
 
+#define WEIGHT_ENDINGS "safetensors|bin|gguf|pt|pth|ckpt|npz|onnx|onnx_data|engine|tensors"
+
 char **bluff_path_model_files(const char *path, char **folder, bluff_error *err)
 {
     /* A trainer's state is large, and changes no reply. */
     static const char model_files[] =
-        "^(?!\\.|optimizer|scheduler|train|rng_state)"
-        ".*\\.(json|safetensors|bin|gguf|model|tiktoken|txt|jinja|py)\\z";
+        "^(?!\\.|(optimizer|scheduler|scaler|trainer_state|training_args|rng_state)[._])"
+        ".*\\.(" WEIGHT_ENDINGS "|json|model|tiktoken|txt|jinja|py)\\z";
     bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
     g_autofree char *pattern = is_folder ? g_strdup(model_files) : pattern_of_parts(path);
     *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GDir) listing = g_dir_open(*folder, 0, NULL);
+    /* Without their weights, all the checkpoints of a training run would count as one model. */
+    bool has_weights = false;
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         if (g_utf8_validate(name, -1, NULL) && g_regex_match_simple(pattern, name, 0, 0) &&
-            bluff_folder_has(*folder, name))
+            bluff_folder_has(*folder, name)) {
             g_hash_table_add(names, g_strdup(name));
-    if (g_hash_table_size(names))
+            has_weights |=
+                !is_folder || g_regex_match_simple("\\.(" WEIGHT_ENDINGS ")\\z", name, 0, 0);
+        }
+    if (has_weights)
         return sorted_names(names);
     bluff_error_set(err, BLUFF_BAD_INPUT,
-                    "%s is no model file, nor a folder with any; check \"path\"", path);
+                    "%s is no model file, nor a folder with weights at its top; check \"path\"",
+                    path);
     return NULL;
+}
+
+bool bluff_path_check_model(const char *path, bluff_error *err)
+{
+    g_autofree char *folder = NULL;
+    g_auto(GStrv) names = bluff_path_model_files(path, &folder, err);
+    return names != NULL;
 }
