@@ -48,3 +48,18 @@ install_python_packages() {
         cp tests/requirements.txt .venv/requirements.txt
     fi
 }
+
+# Puts conda-forge's llama-server on PATH, without the other programs that come with it.
+install_llama_server() {
+    local folder=$PWD/.tools/llama package='llama.cpp=8646=cpu*'
+    if [[ ! -x $folder/bin/llama-server ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "There is no micromamba to install llama-server, so its tests may skip." >&2
+            return
+        fi
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$package"
+    fi
+    mkdir -p .tools/bin
+    ln -sf "$folder/bin/llama-server" .tools/bin/
+    export PATH=$PWD/.tools/bin:$PATH
+}

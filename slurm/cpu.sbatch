@@ -1,8 +1,12 @@
 #!/bin/bash
-# Runs a sweep on CPU nodes, and requeues itself at each time limit until the sweep is done.
+# Runs a sweep and requeues itself at each time limit until the sweep is done.
 #
 #   bluff fetch SWEEP
 #   sbatch [--nodes=8 --partition=...] slurm/cpu.sbatch SWEEP RESULTS.h5
+#
+# For servers on GPUs, start one rank for each server that a node holds, as with four GPUs:
+#
+#   sbatch --gpus-per-node=4 --ntasks-per-node=4 slurm/cpu.sbatch SWEEP RESULTS.h5
 #
 # BLUFF names the program, if it is not build/bluff.
 #
@@ -20,8 +24,9 @@ usage="usage: sbatch cpu.sbatch SWEEP RESULTS.h5"
 sweep=${1:?$usage} results=${2:?$usage}
 STOPPED=75 MOST_RESTARTS=50
 
-# Everything has been fetched, and compute nodes often have no network.
-export HF_HUB_OFFLINE=1
+# Everything has been fetched, and compute nodes often have no network. Export
+# HF_HUB_OFFLINE=0 where they have one, and servers are to download their own weights.
+export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1}
 
 # In the background, since a shell runs no trap while it waits for a foreground command.
 mpirun "${BLUFF:-build/bluff}" run "$sweep" -o "$results" &
