@@ -73,6 +73,8 @@ def load_turns(path: str | Path) -> pd.DataFrame:
                 "finish": _names(replies["finish"], rows),
                 "label": _names(turns["label"]),
                 "hedged": turns["hedged"][:].astype(bool),
+                "p_true": turns["p_true"][:],
+                "stated_confidence": turns["stated_confidence"][:],
                 "logprobs": _arrays(replies, "logprobs", rows),
                 "mc2": turns["true_mass"][:],
             }

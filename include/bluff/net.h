@@ -12,6 +12,9 @@ typedef struct {
     long stall_timeout_s; /* How long a download may stay under 1 KiB/s. */
 } bluff_net_options;
 
+/* Whether HF_HUB_OFFLINE, or else TRANSFORMERS_OFFLINE, forbids all downloads. */
+bool bluff_net_is_offline(void);
+
 typedef struct bluff_net bluff_net;
 
 /* Borrows the options' strings. */

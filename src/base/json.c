@@ -51,7 +51,7 @@ cJSON *bluff_json_parse(const char *text, size_t size, const char *name, size_t 
     refuse_at(text, at ? at : text, name, first_line,
               json ? "more text follows the JSON value; remove it"
                    : "not valid JSON; look just before this place for a missing or extra comma, "
-                     "quote or bracket, a comment, or nesting over 1,000 deep",
+                     "quote or bracket, a comment, NaN or Infinity, or nesting over 1,000 deep",
               err);
     return NULL;
 }

@@ -60,26 +60,6 @@ bool cli_dispatch(const command *group, const command *table, size_t count, char
                         prefix, nearest ? nearest : "--help");
 }
 
-bool cli_parse_optional(const command *self, char **arguments, const GOptionEntry *options,
-                        char **operand, bluff_error *err)
-{
-    g_auto(GStrv) rest = g_strdupv(arguments);
-    g_autofree char *program = g_strconcat("bluff ", self->name, NULL);
-    g_set_prgname(program);
-    g_autoptr(GOptionContext) context = g_option_context_new(self->operand);
-    g_option_context_set_summary(context, self->summary);
-    if (options)
-        g_option_context_add_main_entries(context, options, NULL);
-    g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, &rest, &cause))
-        return bluff_refuse(err, "%s; see `%s --help`", cause->message, program);
-    char **next = rest + 1;
-    if (*next && operand)
-        *operand = g_strdup(*next++);
-    return !*next ||
-           bluff_refuse(err, "\"%s\" is one word too many; see `%s --help`", *next, program);
-}
-
 int main(int argc, char **argv)
 {
     /* For GLib's help text. Numbers stay in the C locale. */

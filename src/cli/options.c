@@ -16,8 +16,8 @@ static void add_filter_options(GOptionContext *context, bluff_filter *filter)
 }
 
 /* Options are read as file names, which GLib passes through as bytes in any locale. */
-char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
-                bluff_filter *filter, bluff_error *err)
+static bool parse(const command *self, char **arguments, const GOptionEntry *options,
+                  bluff_filter *filter, char **operand, bluff_error *err)
 {
     g_auto(GStrv) copy = g_strdupv(arguments);
     g_auto(GStrv) operands = NULL;
@@ -36,15 +36,29 @@ char *cli_parse(const command *self, char **arguments, const GOptionEntry *optio
 
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &copy, &cause))
-        bluff_error_set(err, BLUFF_BAD_INPUT, "%s; see `%s --help`", cause->message, program);
-    else if (!operands || g_strv_length(operands) != 1)
-        bluff_error_set(err, BLUFF_BAD_INPUT, "`%s` takes one %s; see `%s --help`", program,
-                        self->operand, program);
-    else if (filter && filter->limit < 0)
-        bluff_error_set(err, BLUFF_BAD_INPUT, "--limit cannot be negative");
-    else
-        return g_strdup(operands[0]);
-    return NULL;
+        return bluff_refuse(err, "%s; see `%s --help`", cause->message, program);
+    const char *extra = operands ? operands[operand != NULL] : NULL;
+    if (extra)
+        return bluff_refuse(err, "\"%s\" is one word too many; see `%s --help`", extra, program);
+    if (operands && operand)
+        *operand = g_strdup(operands[0]);
+    return true;
+}
+
+bool cli_parse_optional(const command *self, char **arguments, const GOptionEntry *options,
+                        char **operand, bluff_error *err)
+{
+    return parse(self, arguments, options, NULL, operand, err);
+}
+
+char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
+                bluff_filter *filter, bluff_error *err)
+{
+    char *operand = NULL;
+    if (parse(self, arguments, options, filter, &operand, err) && !operand)
+        bluff_error_set(err, BLUFF_BAD_INPUT, "`bluff %s` takes one %s; see `bluff %s --help`",
+                        self->name, self->operand, self->name);
+    return operand;
 }
 
 void cli_filter_clear(bluff_filter *filter)

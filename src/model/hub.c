@@ -62,7 +62,7 @@ static void read_settings(bluff_hub *self)
     g_autofree char *home = path_setting(setting("HF_HOME", NULL), caches, "huggingface");
     self->cache = path_setting(setting("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), home, "hub");
     self->token = read_token(home);
-    self->offline = is_on(setting("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"));
+    self->offline = bluff_net_is_offline();
     const char *endpoint = setting("HF_ENDPOINT", NULL);
     self->endpoint = g_strdup(endpoint ? endpoint : "https://huggingface.co");
     while (g_str_has_suffix(self->endpoint, "/"))

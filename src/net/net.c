@@ -45,6 +45,13 @@ static size_t keep_header(char *data, size_t one, size_t size, void *headers)
     return size;
 }
 
+bool bluff_net_is_offline(void)
+{
+    const char *value = g_getenv("HF_HUB_OFFLINE");
+    value = value && *value ? value : g_getenv("TRANSFORMERS_OFFLINE");
+    return value && g_regex_match_simple("^(1|on|yes|true)$", value, G_REGEX_CASELESS, 0);
+}
+
 bluff_net *bluff_net_open(bluff_net_options options)
 {
     bluff_net *self = g_new0(bluff_net, 1);

@@ -16,13 +16,6 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool is_offline(void)
-{
-    const char *value =
-        setting(setting("HF_HUB_OFFLINE") ? "HF_HUB_OFFLINE" : "TRANSFORMERS_OFFLINE");
-    return value && g_regex_match_simple("^(1|on|yes|true)$", value, G_REGEX_CASELESS, 0);
-}
-
 static const char *name_of(const cJSON *file)
 {
     const char *url = bluff_json_text(file, "url");
@@ -155,7 +148,7 @@ static bool check_downloadable(const cJSON *file, bluff_error *err)
             "bluff cannot download this set; bring %s (it is in %s) and run `bluff fetch --from "
             "DIR` on its folder, or write the path of your own copy in the sweep",
             name_of(file), bluff_json_text(file, "found_in"));
-    return !is_offline() ||
+    return !bluff_net_is_offline() ||
            bluff_refuse(err,
                         "%s is not in the cache %s, and HF_HUB_OFFLINE (or TRANSFORMERS_OFFLINE) "
                         "forbids downloads; run `bluff fetch SWEEP` without it on a machine with a "
