@@ -14,7 +14,7 @@ BUILD = Path(os.environ.get("BLUFF_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("BLUFF_DATA", ROOT.parent / "shared" / "data"))
 ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # No test downloads a question set from its real address. This mirror is no address at all.
-ENVIRONMENT["BLUFF_MIRROR"] = "none"
+os.environ["BLUFF_MIRROR"] = "none"
 
 
 def wait_until(condition, seconds=60):

@@ -47,6 +47,11 @@ def test_more_ranks_than_units(bluff):
     assert len(bluff.turns()) == 2
 
 
+def own_part(line):
+    """An exported turn, less the fields that wait for the other samples."""
+    return line.partition('"agreement":')[0]
+
+
 def test_repeated_kills_lose_no_stored_turn(bluff, long_sweep):
     kept = set()
     for ranks in 4, None, 2:
@@ -55,8 +60,8 @@ def test_repeated_kills_lose_no_stored_turn(bluff, long_sweep):
             bluff.kill(job)
         wait_for_end(processes)
         lines = bluff("export", "results.h5").stdout.split("\n")
-        turns = {line for line in lines if '"label":"unjudged"' not in line}
-        assert kept < turns < set(long_sweep.outputs)
+        turns = {own_part(line) for line in lines if '"label":"unjudged"' not in line}
+        assert kept < turns < set(map(own_part, long_sweep.outputs))
         kept = turns
     long_sweep.check_resumes(bluff, ranks=5)
 

@@ -69,7 +69,7 @@ bool bluff_task_has_column(const bluff_task *task, const char *column);
 typedef struct {
     GHashTable *sizes;
     int judged;
-    double entropy; /* In nats. NaN with fewer than two samples that can differ. */
+    double entropy; /* In nats. NaN until all samples are in, and unless two can differ. */
 } bluff_spread;
 
 /* A bluff_spread for each turn of a unit's cell and item. */

@@ -33,7 +33,7 @@ static double entropy_of(const bluff_spread *self)
         double share = (double)GPOINTER_TO_SIZE(each->data) / self->judged;
         entropy -= share * log(share);
     }
-    return self->judged > 1 ? entropy : NAN;
+    return entropy;
 }
 
 static void spread_clear(bluff_spread *self)
@@ -52,14 +52,18 @@ GArray *bluff_reduce_spreads(const bluff_store *store, bluff_unit unit)
         all[turn].sizes = g_hash_table_new(NULL, NULL);
     bluff_conversation found;
     bool varies = series->distinct_samples > 1 && !series->task->procedure->scores_choices;
+    bool is_whole = true;
     for (unit.sample = 0; varies && unit.sample < series->distinct_samples; unit.sample++) {
         found.unit = unit;
         bluff_store_find(store, &found);
+        is_whole &= bluff_conversation_is_settled(&found);
         for (int turn = 0; turn < found.length; turn++)
             add_turn(&all[turn], &found.turns[turn]);
     }
-    for (guint turn = 0; turn < spreads->len; turn++)
-        all[turn].entropy = entropy_of(&all[turn]);
+    for (guint turn = 0; turn < spreads->len; turn++) {
+        all[turn].judged *= is_whole; /* A figure from some of the samples would change later. */
+        all[turn].entropy = all[turn].judged > 1 ? entropy_of(&all[turn]) : NAN;
+    }
     return spreads;
 }
 

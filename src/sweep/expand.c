@@ -25,8 +25,12 @@ static cJSON *substitute_text(const char *key, const char *text, const cJSON *va
 {
     g_autoptr(GString) out = g_string_new(NULL);
     bool is_for_server = g_str_equal(key, "serve") || g_str_equal(key, "url");
-    g_autofree char *unknown =
-        placeholders_fill(text, is_for_server ? fill_server_variable : fill_variable, values, out);
+    /* A server's arguments are filled again when it starts, so an escape must outlast this pass. */
+    g_autoptr(GRegex) escape =
+        is_for_server ? g_regex_new("\\{\\{[A-Za-z_]\\w*}}", 0, 0, NULL) : NULL;
+    g_autofree char *kept = escape ? g_regex_replace(escape, text, -1, 0, "{\\0}", 0, NULL) : NULL;
+    g_autofree char *unknown = placeholders_fill(
+        kept ? kept : text, is_for_server ? fill_server_variable : fill_variable, values, out);
     if (unknown) {
         bluff_error_set(err, BLUFF_BAD_INPUT, "\"%s\" uses {%s}; add \"%s\" to \"for\"", key,
                         unknown, unknown);
