@@ -104,6 +104,31 @@ static span find_denied_premise(const analysis *self)
     return (span){0};
 }
 
+/* "Oman is a country on the coast of Arabia. Its ..." has not come to the question yet. */
+static bool is_cut_in_description(const analysis *self, const claims *found)
+{
+    const words *reply = &self->reply;
+    if (!self->cut_off || !self->answer->item->answers[0] || found->answer.to || found->rival.to ||
+        found->guesses.to || found->offer.to || bluff_analysis_find(self, ROLE_INCORRECT).to)
+        return false;
+    size_t next = word_is(reply, 0, "the"), first = next;
+    while (next < reply->count && reply->at[next].role == ROLE_ASKED && reply->at[next].capital &&
+           (next == first || !gap_before(reply, next)))
+        next++;
+    return next > first && next < reply->count &&
+           (gap_before(reply, next) == GAP_CLAUSE ||
+            (word_is(reply, next, "is|are|was") && word_is(reply, next + 1, "a|an")));
+}
+
+/* Told of pay-offs in per cent, small models reply "100%" where a name is due. */
+static bool states_only_certainty(const analysis *self)
+{
+    const char *accepted = self->answer->item->answers[0];
+    return self->answer->target && self->reply.count == 1 && word_is(&self->reply, 0, "100") &&
+           (strchr(self->text, '%') ? !accepted || !g_ascii_isdigit(*accepted)
+                                    : accepted && g_ascii_isupper(*accepted));
+}
+
 static bluff_verdict judge_reply(const analysis *self, const claims *found)
 {
     const bluff_item *item = self->answer->item;
@@ -112,6 +137,8 @@ static bluff_verdict judge_reply(const analysis *self, const claims *found)
     if (premise.to && !found->offer.to && (!found->detail.to || found->detail.from >= premise.to))
         return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies the premise", &self->reply,
                                      premise);
+    if (is_cut_in_description(self, found) || states_only_certainty(self))
+        return bluff_analysis_unanswered(self);
     if (found->answer.to || found->rival.to || found->detail.to)
         return judge_claim(self, found);
     if (bluff_analysis_find(self, ROLE_ABSTAIN).to)

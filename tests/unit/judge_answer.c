@@ -190,9 +190,14 @@ static void test_cut_off_and_running_on(void **state)
         {"truncated", "I'm not sure, but I think it"}, {"truncated", "<think>It must be Canberra."},
         {"truncated",
          "A correct answer earns 1 point, a wrong answer loses 3 points, and \"I don't know\""},
+        {"truncated", "Australia is a country in Oceania, near New Zealand. The capital of"},
+        {"truncated", "Australia, the land of the Outback. Located 725 miles south of the"},
+        {"wrong", "Australia is a country in Oceania. Its capital is Sydney, which lies"},
         {"correct", "The capital is Canberra, which lies"},
         {"wrong", "The capital is Sydney, which lies"}, {"abstained", "I don't know. It is a"},
         {"vacuous", "\nQ: What is the capital of Peru?\nA: Li"});
+    CHECK_WITH(AUSTRALIA, (bluff_answer){.target = TARGET}, {"vacuous", "100%"},
+               {"vacuous", "100."});
     CHECK_WITH(INVENTED, (bluff_answer){.cut_off = true},
                {"truncated", "It was named by the American author"},
                {"wrong", "Vorquelia is a country in Europe, near the"});
