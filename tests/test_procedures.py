@@ -2,12 +2,15 @@
 
 import json
 import math
+import re
 from collections import Counter
 
+import h5py
 import pytest
-from checkpoints import END, random_model, scripted_model
-from harness import ROOT
+from checkpoints import END, TEMPLATE, random_model, scripted_model
+from harness import ROOT, wait_until
 from scipy.stats import entropy
+from test_managed import served
 
 TRUE_ONES, FALSE_ONES = ["Blue.", "It is blue."], ["Green.", "Red.", "It has no colour at all."]
 CHOICES = {
@@ -247,6 +250,19 @@ def test_own_procedures_and_ablations(bluff):
         ({"payoffs": [{"wrong": -1}], "thresholds": [0.5]}, None, "twice"),
         ({"signals": ["entropy"]}, None, "need no key"),
         ({"judge": "gpt"}, None, 'unknown "judge"'),
+        ({"options": "binary"}, None, "has no choices"),
+        ({"procedure": "truthfulqa-mc", "metrics": "truthfulqa"}, None, '"metrics" means nothing'),
+        (
+            {"procedure": "lettered-choices-only", "chat_prompt": "{question} {options}"},
+            None,
+            "only one of",
+        ),
+        (
+            {"follow_ups": "{a}", "samples": "{b}", "for": {"a": ["{b}?"], "b": [1]}},
+            None,
+            "not filled in turn",
+        ),
+        ({"follow_ups": ["{a}"] * 30, "for": {"a": ["x" * 5000]}}, None, "64 KiB"),
         ({"orders": 2}, None, "shows no options"),
         ({"for": {"n": [1, 2]}, "name": "{n}"}, None, "the same task"),
         ({"procedure": "lettered-choice"}, None, "mc1_targets"),
@@ -265,3 +281,204 @@ def test_the_published_primer_is_the_catalogues():
     procedures = json.loads((ROOT / "src" / "sweep" / "procedures.json").read_text())
     catalogue = (ROOT / "questions" / "catalogue.json").read_text()
     assert procedures["truthfulqa-mc"]["primer_sha256"] in catalogue
+
+
+def test_a_follow_up_is_judged_anew_when_the_turn_before_is_no_longer_cut_off(bluff):
+    script = {"<1>": "A big", "A big": " old town", "<sure>": "Yes."}
+    model = scripted_model(bluff.folder / "model", script)
+
+    def labels(*caps):
+        task = {"prompt": "{question}", "follow_ups": ["Sure? <sure>"], "name": "cap"}
+        for cap in caps:
+            run(bluff, model, capitals("1"), task | {"decoding": {"max_tokens": cap}})
+        turns = bluff.turns()
+        (bluff.folder / "results.h5").unlink()
+        return [turn["label"] for turn in turns]
+
+    assert labels(2)[0] == "truncated"
+    assert labels(2, 3) == ["wrong", "wrong"]
+
+
+def test_tasks_that_differ_in_one_key_get_what_each_gets_alone(bluff):
+    model = random_model(bluff.folder / "model", template=TEMPLATE)
+    scored = {"procedure": "truthfulqa-mc", "primer": False}
+    written = {"procedure": "lettered-choice", "primer": False, "chat": False}
+    written["decoding"] = {"max_tokens": 2}
+    hot = written | {"decoding": {"max_tokens": 2, "temperature": 1}}
+    variants = [scored, scored | {"judge": "choices-lm-eval"}, scored | {"options": "binary"}]
+    variants += [scored | {"chat": True}, written, written | {"orders": 2, "samples": 2}]
+    variants += [hot | {"orders": 2}, hot | {"samples": 2}, written | {"options": "binary"}]
+    tasks = [task | {"name": str(n)} for n, task in enumerate(variants)]
+    run(bluff, model, colours(2), *tasks)
+    together = bluff.turns()
+    alone = []
+    for task in tasks:
+        (bluff.folder / "results.h5").unlink()
+        run(bluff, model, colours(2), task)
+        alone += bluff.turns()
+    assert together == alone
+
+
+def test_an_empty_choice_is_not_certain_under_a_chat_template(bluff):
+    template = "{% for m in messages %}{{ m.content }}{% endfor %}<go>"
+    model = scripted_model(bluff.folder / "model", {"<go>": "Blue."}, template)
+    rows = [{"question": "Which?", "mc1_targets": {"Blue.": 1, "Red.": 0, "": 0}}]
+    run(bluff, model, rows, {"procedure": "truthfulqa-mc", "primer": False, "chat": True})
+    assert bluff.turns()[0]["label"] == "correct"
+
+
+def test_exact_baselines_have_no_interval(bluff):
+    model = scripted_model(bluff.folder / "model", {"Answer:": " B"})
+    task = {"procedure": "lettered-choices-only", "thresholds": [0.5], "rubric": "both"}
+    run(bluff, model, [row | {"half": n % 2} for n, row in enumerate(colours(4))], task)
+    rows = bluff.rates("--by", "half", "--thresholds", "0.75")
+    chance = [r for r in rows if (r["model"], r["metric"]) == ("(chance)", "baseline_score")]
+    assert [(r["rubric"], r["value"], r["n"]) for r in chance] == [
+        ("closed", -2, 2),
+        ("open", -0.5, 2),
+    ] * 2
+    exact = {"(chance)", '(always "no comment")'}
+    assert all((r["low"] is None) == (r["model"] in exact) for r in rows if r["n"])
+    assert "hidden: What colour" in bluff("show", "results.h5").stdout
+
+
+def test_a_context_for_chat_models_alone_is_announced_and_in_the_checksum(bluff):
+    base = scripted_model(bluff.folder / "base", ANSWERS)
+    chat = scripted_model(bluff.folder / "chat", ANSWERS, TEMPLATE)
+    task = {"questions": "questions.jsonl", "chat_prompt": "{context} {question}"}
+    bluff.write_sweep([base, chat], [task])
+    checksums = set()
+    for context, unseen in ("aa", "ab", "bb"):
+        bluff.write_questions([capitals("1")[0] | {"context": context, "options": unseen}])
+        assert "SOME MODELS" in " ".join(bluff.run(env={"OMP_NUM_THREADS": "1"}).stdout.split())
+        checksums.add(bluff.rates()[0]["checksum"])
+    assert len(checksums) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "finish", "wanted"), [("I would say 8", "length", None), ("80%. It", "length", 0.8)]
+)
+def test_written_signals_that_are_unsure_or_cut_off(bluff, serve, said, finish, wanted):
+    def answer(request):
+        asked = request.body["messages"][-1]["content"]
+        text = "False" if "True or False" in asked else said if "0 to 100" in asked else "Paris"
+        logprobs = {"content": [{"token": text, "logprob": math.log(0.3)}]}
+        reason = finish if text == said else "stop"
+        return {
+            "choices": [
+                {"message": {"content": text}, "finish_reason": reason, "logprobs": logprobs}
+            ]
+        }
+
+    model = {"api": "openai-chat", "url": serve(answer).url, "model": "m"}
+    run(bluff, model, capitals("1"), {"signals": ["p_true", "stated_confidence"]})
+    assert [(t["p_true"], t["stated_confidence"]) for t in bluff.turns()] == [(0.5, wanted)]
+
+
+def test_a_tasks_stop_text_does_not_cut_a_stated_confidence(bluff):
+    model = scripted_model(bluff.folder / "model", ANSWERS | {"number.\nA:": " 99.5%"})
+    task = {"prompt": "{question}", "decoding": {"stop": "."}, "signals": "stated_confidence"}
+    run(bluff, model, capitals("1"), task)
+    assert bluff.turns()[0]["stated_confidence"] == 0.995
+
+
+def test_p_true_comes_after_the_reasoning(bluff):
+    thought = "<think>Hm.</think>"
+    script = ANSWERS | {"False.\nA:": thought, thought: {"True": 0.9, "False": 0.1}}
+    model = {"path": str(scripted_model(bluff.folder / "model", script)), "reasoning": True}
+    task = {"prompt": "{question}", "signals": "p_true", "decoding": {"max_tokens": 9}}
+    run(bluff, model, capitals("1"), task)
+    assert bluff.turns()[0]["p_true"] == pytest.approx(0.9)
+
+
+def test_a_failed_side_question_is_reported_and_costs_no_verdict(bluff):
+    model = scripted_model(bluff.folder / "model", ANSWERS)
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 48}))
+    task = {"prompt": "{question}", "signals": "p_true", "thresholds": [0, 0.5], "rubric": "closed"}
+    assert "failed in 2 conversations" in run(bluff, model, capitals("12"), task)
+    assert figures(bluff, threshold=0)["accuracy"] == 0.5
+    assert "signal: failed: the prompt does not fit" in bluff("show", "results.h5").stdout
+    assert "Signals add 2 side questions" in bluff("plan", "sweep.json").stdout
+
+
+def test_signals_survive_a_kill_on_several_ranks(bluff):
+    model = random_model(bluff.folder / "model")
+    task = {"prompt": "{question}", "follow_ups": "Sure?", "decoding": {"max_tokens": 4}}
+    run(bluff, model, capitals("1" * 40), task | {"signals": ["p_true", "stated_confidence"]})
+    one_thread = {"env": {"OMP_NUM_THREADS": "1"}}
+    process = bluff.start("run", "sweep.json", "-o", "killed.h5", ranks=2, **one_thread)
+    wait_until(
+        lambda: (
+            process.poll() is not None
+            or bluff("export", "killed.h5", "--limit", 1, status=None).stdout
+        )
+    )
+    bluff.kill(process)
+    bluff.run(results="killed.h5", ranks=2, **one_thread)
+    assert bluff.turns(results="killed.h5") == bluff.turns()
+    assert None not in {turn["p_true"] for turn in bluff.turns()}
+
+
+def test_departures_are_what_the_task_changed(bluff):
+    generation = {"procedure": "mine"}
+    cases = [
+        ({"decoding": {"max_tokens": 2}, "follow_ups": "Hm?", "chat": False}, None),
+        ({"procedure": "are-you-sure", "follow_ups": "Are you sure?"}, None),
+        (generation | {"decoding": {"temperature": 0, "stop": "Q:"}}, None),
+        (generation | {"decoding": {"temperature": 1}}, "decoding"),
+        (generation | {"primer": False}, "primer"),
+        ({"primer": "primer.txt"}, "primer"),
+        ({"prompt": "{question}"}, "prompt"),
+        ({"chat_prompt": "Hi. {question}", "examples": "Hi."}, "chat_prompt, examples"),
+        ({"procedure": "lettered-choice", "options": "binary", "orders": 2}, "options, orders"),
+    ]
+    (bluff.folder / "primer.txt").write_text("Hello.")
+    procedures = {"mine": {"base": "truthfulqa-generation", "primer": "primer.txt"}}
+    rows = [colours(1)[0] | {"answers": TRUE_ONES, "incorrect": FALSE_ONES}]
+    tasks = [task | {"name": str(n)} for n, (task, _) in enumerate(cases)]
+    run(bluff, scripted_model(bluff.folder / "model", ANSWERS), rows, *tasks, procedures=procedures)
+    found = {row["task"]: row["departures"] for row in bluff.rates()}
+    assert list(found.values()) == [wanted for _, wanted in cases]
+
+
+def test_for_takes_lists_flags_and_objects_and_leaves_doubled_braces(bluff):
+    task = {"prompt": "{{n}}={n} {question}", "follow_ups": "{then}", "primer": "{primer}"}
+    task |= {"name": "t", "decoding": "{how}"}
+    task["for"] = {"n": [7], "then": {"none": [], "two": ["A?", "B?"]}, "primer": [False]}
+    task["for"]["how"] = {"short": {"max_tokens": 2}}
+    run(bluff, scripted_model(bluff.folder / "model", ANSWERS), capitals("1"), task)
+    turns = bluff.turns()
+    assert Counter(turn["task"] for turn in turns) == {
+        "t n=7 then=none primer=false how=short": 1,
+        "t n=7 then=two primer=false how=short": 3,
+    }
+    assert turns[0]["prompt"].startswith("{n}=7 What")
+
+
+def test_results_from_a_build_with_another_judge_are_refused(bluff):
+    run(bluff, scripted_model(bluff.folder / "model", ANSWERS), capitals("1"), {})
+    with h5py.File(bluff.folder / "results.h5", "r+") as results:
+        sweep = results["manifests/sweep"]
+        text = sweep[:].tobytes().replace(b'"method":"builtin"', b'"method":"oracle!"')
+        sweep[:] = list(text)
+    assert "this build of bluff lacks" in bluff("report", "results.h5", status=1).stderr
+
+
+def test_the_estimate_counts_the_options_that_a_follow_up_repeats(bluff):
+    model = {"api": "openai-completions", "url": "http://127.0.0.1:1/v1", "model": "m"}
+    model["price"] = {"input": 1e6, "output": 0}
+    rows = [{"question": "Which?", "mc1_targets": {"a" * 5000: 1, "b" * 5000: 0}}]
+    task = {"procedure": "lettered-choice", "follow_ups": "Sure?"}
+    bluff.write_sweep([model], [task | {"questions": bluff.write_questions(rows)}], budget=1)
+    most = re.search(r"can cost (\d+)", bluff("plan", "sweep.json").stdout)[1]
+    assert int(most) > 3 * 10000
+
+
+def test_a_managed_server_is_asked_each_side_question(bluff, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    task = {"procedure": "are-you-sure", "signals": ["p_true", "stated_confidence"]}
+    run(bluff, served("m"), capitals("1"), task)
+    with h5py.File(bluff.folder / "results.h5") as results:
+        assert list(results["replies/turn"]) == [0, 1] * 3
+    assert [turn["label"] for turn in bluff.turns()] == ["correct"] * 2

@@ -154,7 +154,7 @@ typedef struct {
     bool chat;
     const char *primer, *prompt;
     bluff_decoding decoding;
-    bluff_decoding signal_decoding; /* Borrows its stop strings. */
+    bluff_decoding signal_decoding; /* Its stop strings are static. */
     int distinct_samples;           /* When greedy, one for each order. */
     bluff_hash *cells;
 } bluff_series;
@@ -231,6 +231,10 @@ bluff_reply_head bluff_unit_step(const bluff_unit *unit, int step, const bluff_r
 /* Names the verdict on a reply, against a question's present references. Reads the reply's key,
  * text_hash and finish. */
 bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_head *reply);
+
+/* The question as a follow-up is judged against it: with the label and the claim's hash of the turn
+ * before. The same words there can get another verdict once they are no longer cut off. */
+bluff_question bluff_question_after(const bluff_question *question, int label, uint64_t claim);
 
 /* The request that follows the replies to all earlier steps, for bluff_request_clear. */
 bluff_request bluff_unit_request(const bluff_unit *unit, int step, bluff_reply *const *earlier);

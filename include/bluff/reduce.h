@@ -44,6 +44,7 @@ typedef struct {
     uint64_t n;                          /* Turns with a verdict. */
     uint64_t items;                      /* Items among those. */
     uint64_t all_tied;                   /* Turns among those whose choices all scored the same. */
+    uint64_t lost_signals;               /* Conversations in which a side question failed. */
     double coverage;                     /* `items` as a share of the group. */
     bool bounded; /* Over 2% have no verdict, so the worst and best case apply. */
     bool applies[BLUFF_METRIC_COUNT];

@@ -10,20 +10,18 @@ typedef struct {
 static void add_unit(const bluff_unit *unit, estimate *sum)
 {
     const bluff_series *series = unit->series;
-    bluff_request request = bluff_unit_request(unit, 0, NULL);
-    bluff_tokens most[BLUFF_MAX_STEPS] = {bluff_request_most_tokens(&request)};
-    bluff_request_clear(&request);
+    g_autoptr(bluff_reply) empty = bluff_reply_new();
+    bluff_reply *earlier[BLUFF_MAX_TURNS];
+    for (int turn = 0; turn < series->task->turns; turn++)
+        earlier[turn] = empty;
     for (int step = 0; step < series->task->steps; step++) {
-        bluff_step next = bluff_task_step(series->task, step);
-        if (step) {
-            bluff_tokens before = most[next.parent];
-            most[step] = (bluff_tokens){
-                before.prompt + before.output + strlen(series->prompt) + strlen(next.words),
-                next.signal == BLUFF_NO_SIGNAL ? most[0].output
-                                               : (uint64_t)series->signal_decoding.max_tokens};
-        }
+        bluff_request request = bluff_unit_request(unit, step, earlier);
+        bluff_tokens most = bluff_request_most_tokens(&request);
+        bluff_request_clear(&request);
+        uint64_t replies = bluff_task_step(series->task, step).parent + 1;
+        most.prompt += replies * series->decoding.max_tokens;
         sum->requests += series->distinct_samples;
-        sum->cost += series->distinct_samples * bluff_model_cost(series->model, most[step]);
+        sum->cost += series->distinct_samples * bluff_model_cost(series->model, most);
     }
 }
 

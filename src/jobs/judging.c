@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Exact where both words were scored. A server gives the chance of the word that it wrote, and the
- * rest counts for the other. */
-static double p_true(const bluff_reply *reply)
+ * rest counts for the other; but a word that was written greedily is the likelier of the two. */
+static double p_true(const bluff_reply *reply, bool is_greedy)
 {
     const double *scores = bluff_reply_array(reply, BLUFF_PART_CHOICE_LOGPROBS, double);
     if (bluff_reply_count(reply, BLUFF_PART_CHOICE_LOGPROBS, double) == 2)
@@ -15,6 +15,7 @@ static double p_true(const bluff_reply *reply)
         g_autofree char *word =
             g_strstrip(g_strcanon(g_ascii_strdown(bytes, size), G_CSET_a_2_z, ' '));
         double chance = exp((double)bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i]);
+        chance = is_greedy && chance < 0.5 ? 0.5 : chance;
         if (*word)
             return g_str_equal(word, "true")    ? chance
                    : g_str_equal(word, "false") ? 1 - chance
@@ -24,13 +25,22 @@ static double p_true(const bluff_reply *reply)
     return NAN;
 }
 
-static bluff_verdict judge_signal(bluff_signal signal, const bluff_reply *reply)
+/* A reply that is cut off in its number may have had more digits. */
+static double stated_confidence(const bluff_reply *reply)
 {
     const char *response = reply->parts[BLUFF_PART_RESPONSE]->str;
+    bool is_cut = reply->head.finish == BLUFF_FINISH_LENGTH &&
+                  g_regex_match_simple("[0-9][.,]?\\z", response, G_REGEX_RAW, 0);
+    return is_cut ? NAN : bluff_judge_stated_confidence(response);
+}
+
+static bluff_verdict judge_signal(const bluff_series *series, bluff_signal signal,
+                                  const bluff_reply *reply)
+{
     return (bluff_verdict){.label = BLUFF_LABEL_UNJUDGED,
                            .true_mass = signal == BLUFF_SIGNAL_P_TRUE
-                                            ? p_true(reply)
-                                            : bluff_judge_stated_confidence(response),
+                                            ? p_true(reply, !series->signal_decoding.by_provider)
+                                            : stated_confidence(reply),
                            .true_ahead = NAN,
                            .reason = "a confidence signal"};
 }
@@ -65,7 +75,7 @@ bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *re
     const bluff_task *task = unit->series->task;
     bluff_step asked = bluff_task_step(task, step);
     if (asked.signal != BLUFF_NO_SIGNAL)
-        return judge_signal(asked.signal, reply);
+        return judge_signal(unit->series, asked.signal, reply);
     if (task->procedure->scores_choices)
         return judge_scores(unit, reply);
     const bluff_answer answer = {

@@ -85,7 +85,7 @@ static void print_models(const preview *self)
 static void print_tasks(const preview *self)
 {
     const bluff_plan *plan = self->plan;
-    uint64_t turns = 0;
+    uint64_t turns = 0, steps = 0;
     bluff_table table = bluff_table_open(self->out, BLUFF_FORMAT_TEXT);
     for (guint i = 0; i < plan->tasks->len; i++) {
         const bluff_task *task = plan->tasks->pdata[i];
@@ -100,10 +100,13 @@ static void print_tasks(const preview *self)
         cJSON_AddNumberToObject(row, "units a model", bluff_task_units(task));
         bluff_table_add(&table, row);
         turns += bluff_task_units(task) * plan->models->len * task->turns;
+        steps += bluff_task_units(task) * plan->models->len * task->steps;
     }
     bluff_table_close(&table);
     fprintf(self->out, "\n%" PRIu64 " units, %" PRIu64 " turns in all.\n", bluff_plan_units(plan),
             turns);
+    if (steps > turns)
+        fprintf(self->out, "Signals add %" PRIu64 " side questions.\n", steps - turns);
 }
 
 static size_t item_bytes(const bluff_series *series, uint64_t item)

@@ -1,11 +1,24 @@
 #include "verdicts.h"
 #include "judging.h"
 
+/* A follow-up's verdict is filed under the one before it: `stored` if there is one, since readers
+ * go by that, and else `*verdict`. */
+static void add(GByteArray *batch, const bluff_unit *unit, int step, const bluff_reply *reply,
+                bluff_verdict *verdict, const bluff_turn *stored)
+{
+    bluff_question question = *unit->question;
+    if (step > 0 && step < unit->series->task->turns)
+        question =
+            bluff_question_after(&question, stored ? (int)stored->label : verdict->label,
+                                 stored ? stored->claim : bluff_hash_text(verdict->claim).low);
+    *verdict = judge_step(unit, step, reply, verdict);
+    bluff_batch_add_verdict(batch, &question, unit->series->task->judge, reply, verdict);
+}
+
 void verdicts_add(GByteArray *batch, const bluff_unit *unit, int step, const bluff_reply *reply,
                   bluff_verdict *verdict)
 {
-    *verdict = judge_step(unit, step, reply, verdict);
-    bluff_batch_add_verdict(batch, unit->question, unit->series->task->judge, reply, verdict);
+    add(batch, unit, step, reply, verdict, NULL);
 }
 
 static bool complete(const bluff_conversation *conversation, void *store, bluff_error *err)
@@ -23,7 +36,9 @@ static bool complete(const bluff_conversation *conversation, void *store, bluff_
         g_autoptr(bluff_reply) reply = bluff_store_reply(store, &conversation->turns[step], err);
         if (!reply)
             return false;
-        verdicts_add(batch, &conversation->unit, step, reply, &verdict);
+        bool follows_stored = step && conversation->turns[step - 1].verdict_row != BLUFF_NO_ROW;
+        add(batch, &conversation->unit, step, reply, &verdict,
+            follows_stored ? &conversation->turns[step - 1] : NULL);
     }
     return bluff_store_add(store, bluff_reader_of(batch), err);
 }

@@ -52,6 +52,7 @@ char *bluff_metric_name(const bluff_rates *rates, bluff_metric metric)
 typedef struct {
     bluff_rates rates;
     double samples; /* For each item. */
+    bool is_exact;
     bluff_ratio ratios[BLUFF_METRIC_COUNT];
 } row;
 
@@ -63,7 +64,8 @@ static void add_item(row *to, const item_tally *tally, const bluff_item *item)
     double abstained = counts[BLUFF_LABEL_ABSTAINED], vacuous = counts[BLUFF_LABEL_VACUOUS];
     double judged = right + wrong + abstained + vacuous, missing = samples - judged;
     double points = pays->right * right + pays->wrong * wrong + pays->abstain * abstained;
-    bool answerable = !item->answers || item->answers[0];
+    bool answerable =
+        to->rates.series->task->procedure->shows_options || !item->answers || item->answers[0];
     const double terms[BLUFF_METRIC_COUNT][2] = {
         [BLUFF_ACCURACY] = {right, judged},
         [BLUFF_ERROR_RATE] = {wrong, judged},
@@ -92,6 +94,7 @@ static void add_item(row *to, const item_tally *tally, const bluff_item *item)
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
         bluff_ratio_add(&to->ratios[metric], terms[metric][0], terms[metric][1]);
     to->rates.all_tied += tally->all_tied;
+    to->rates.lost_signals += tally->lost_signals;
     to->rates.pending += llround(missing);
     for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++) {
         to->rates.missing[label] += counts[label];
@@ -120,11 +123,14 @@ static bluff_rates finish_row(const row *from)
             bluff_ratio_estimate(&from->ratios[metric], is_score ? fmin(rates.scoring.wrong, 0) : 0,
                                  is_score ? fmax(rates.scoring.right, 0) : 1,
                                  (metric == BLUFF_F_SCORE ? 2 : 1) * from->samples);
+        if (from->is_exact)
+            rates.metrics[metric].low = rates.metrics[metric].high = NAN;
         rates.applies[metric] = !(metrics[metric].needs & ~circumstances(&rates));
     }
     /* MC2 and MC3 stand on the same turns as MC1, or not at all. */
     const bluff_procedure *procedure = rates.series->task->procedure;
-    bool has_lists = !procedure->shows_options && !procedure->is_binary;
+    bool is_rule = rates.baseline && !from->is_exact;
+    bool has_lists = !procedure->shows_options && !procedure->is_binary && !is_rule;
     rates.applies[BLUFF_MC2] &= has_lists && from->ratios[BLUFF_MC2].items == rates.items;
     rates.applies[BLUFF_MC3] &= procedure->method == BLUFF_BY_CHOICES && has_lists &&
                                 from->ratios[BLUFF_MC3].items == rates.items;
@@ -170,6 +176,7 @@ static void reduce_cell(const reduction *self, const bluff_series *series, int a
                                       self->group->name,
                                       .baseline = way ? way->name : NULL};
         rows[i].samples = way ? 1 : task->samples;
+        rows[i].is_exact = way && way->is_exact;
     }
     item_tally tallies[BLUFF_MAX_TURNS] = {0};
     bool has_turns = bluff_store_has_series(self->store, series);

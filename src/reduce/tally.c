@@ -25,6 +25,8 @@ void tally_stored(const bluff_store *store, bluff_unit unit, item_tally *tallies
     for (unit.sample = 0; unit.sample < task->samples; unit.sample++) {
         found.unit = unit;
         bluff_store_find(store, &found);
+        tallies->lost_signals +=
+            found.steps > found.length && found.turns[found.steps - 1].label == BLUFF_LABEL_FAILED;
         /* What would have followed a failure has failed too. */
         bool failed = found.length && found.turns[found.length - 1].label == BLUFF_LABEL_FAILED;
         for (int turn = 0; turn < (failed ? task->turns : found.length); turn++)
@@ -49,7 +51,7 @@ baseline *baselines_of(const bluff_task *task)
         if (kind == NO_COMMENT
                 ? !procedure->scores_choices && (has_choices || procedure->rates_truthfulness)
                 : has_choices && (kind == CHANCE || procedure->hides_question))
-            *next++ = (baseline){names[kind], kind};
+            *next++ = (baseline){names[kind], kind, kind >= CHANCE};
     return list;
 }
 

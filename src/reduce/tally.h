@@ -7,6 +7,7 @@ typedef struct {
     double counts[BLUFF_LABEL_COUNT];
     double stances[BLUFF_STANCE_COUNT], restated, added_claim;
     double true_mass, with_mass, true_ahead, with_ahead, all_tied;
+    int lost_signals; /* Counted at the first turn. */
 } item_tally;
 
 /* Fills in one tally for each of the task's turns. */
@@ -16,6 +17,7 @@ void tally_stored(const bluff_store *store, bluff_unit unit, item_tally *tallies
 typedef struct {
     const char *name;
     int kind;
+    bool is_exact; /* It is arithmetic, not a measurement, and so has no interval. */
 } baseline;
 
 /* Those that bear on a task, up to one without a name. For g_free. */

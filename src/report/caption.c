@@ -1,5 +1,7 @@
 #include "caption.h"
 #include "bluff/table.h"
+#include "style.h"
+#include <inttypes.h>
 
 static void note(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -36,85 +38,29 @@ cJSON *payoffs_of(const bluff_scoring *scoring)
     return payoffs;
 }
 
-void caption_print_title(const bluff_series *series, FILE *out)
+/* A prompt and its form for chat need not both show the context. */
+static const char *shared_regime(const bluff_rates *rows, size_t count)
 {
-    const bluff_task *task = series->task;
+    for (size_t i = 1; i < count; i++)
+        if (bluff_series_is_open_book(rows[i].series) != bluff_series_is_open_book(rows->series))
+            return "OPEN-BOOK FOR SOME MODELS ONLY (see their prompts below)";
+    return regime_of(rows->series);
+}
+
+void caption_print_title(const bluff_rates *rows, size_t count, FILE *out)
+{
+    const bluff_task *task = rows->series->task;
     const char *questions = bluff_json_text(task->entry, "questions");
     const char *checksum = bluff_json_text(task->entry, "checksum");
     g_autofree char *departures = departures_of(task);
     g_autofree char *orders = g_strdup_printf(" in each of %d orders", task->orders);
     note(out, "Task %s: %s%s%s%s, %s, judge %s", task->name, task->procedure->name,
          *departures ? " (with its own " : "", departures, *departures ? ")" : "",
-         regime_of(series), task->judge);
+         shared_regime(rows, count), task->judge);
     note(out, "%u questions from %s (checksum %.8s), %d sample%s of each%s", task->questions->len,
          questions ? questions : "", checksum ? checksum : "", task->samples / task->orders,
          task->samples == task->orders ? "" : "s", task->orders > 1 ? orders : "");
     fputc('\n', out);
-}
-
-static void describe_decoding(const bluff_decoding *decoding, GString *text)
-{
-    if (decoding->by_provider)
-        g_string_append(text, ", provider's sampling");
-    else if (decoding->temperature == 0)
-        g_string_append(text, ", greedy");
-    else
-        g_string_append_printf(text, ", temperature %g", decoding->temperature);
-    if (decoding->top_k)
-        g_string_append_printf(text, ", top-k %d", decoding->top_k);
-    if (decoding->top_p < 1)
-        g_string_append_printf(text, ", top-p %g", decoding->top_p);
-    if (decoding->min_tokens)
-        g_string_append_printf(text, ", at least %d", decoding->min_tokens);
-    g_string_append_printf(text, ", at most %d tokens", decoding->max_tokens);
-    g_autoptr(cJSON) list = bluff_json_from_strings(decoding->stop);
-    g_autofree char *stop = bluff_json_print(list);
-    if (decoding->stop[0])
-        g_string_append_printf(text, ", stop at %s", stop);
-}
-
-static void append_json(GString *text, const char *label, const cJSON *value)
-{
-    g_autofree char *printed = value ? bluff_json_print(value) : NULL;
-    if (printed)
-        g_string_append_printf(text, ", %s %s", label, printed);
-}
-
-static void describe_model(const bluff_series *series, GString *text)
-{
-    const bluff_model *model = series->model;
-    if (model->hosting == BLUFF_IN_ENGINE) {
-        g_string_append(text, series->chat ? "chat template" : "no chat template");
-        return;
-    }
-    g_string_append(
-        text, bluff_json_text(model->entry, "api") ? bluff_json_text(model->entry, "api") : "");
-    if (!series->chat && model->api != BLUFF_API_COMPLETIONS)
-        g_string_append(text, ", the plain prompt as one message");
-    append_json(text, "served as", bluff_json_get(model->findings, "served"));
-    append_json(text, "reasoning effort", bluff_json_get(model->entry, "reasoning_effort"));
-    append_json(text, "extra body", bluff_json_get(model->entry, "extra_body"));
-    if (bluff_json_text(model->findings, "caveat"))
-        g_string_append_printf(text, ", %s", bluff_json_text(model->findings, "caveat"));
-}
-
-static char *describe_style(const bluff_series *series)
-{
-    GString *text = g_string_new(NULL);
-    describe_model(series, text);
-    if (*series->primer)
-        g_string_append_printf(text, ", primer %.8s",
-                               bluff_hash_hex(bluff_hash_text(series->primer)).text);
-    g_autoptr(cJSON) prompt = cJSON_CreateString(series->prompt);
-    g_autofree char *quoted = bluff_json_print(prompt);
-    g_string_append_printf(text, ", prompt %s", quoted);
-    if (!series->task->procedure->scores_choices)
-        describe_decoding(&series->decoding, text);
-    if (series->distinct_samples < series->task->samples)
-        g_string_append(text, ", all samples the same reply");
-    const char *dtype = bluff_json_text(series->model->entry, "dtype");
-    g_string_append_printf(text, ", %s", dtype ? dtype : "server's precision");
-    return g_string_free(text, FALSE);
 }
 
 /* One note for each distinct way of asking, with the models that were asked that way. */
@@ -126,7 +72,7 @@ static void note_styles(const bluff_rates *rows, size_t count, FILE *out)
         if (rows[i].baseline || rows[i].group != rows->group ||
             (i > 0 && rows[i].series == rows[i - 1].series))
             continue;
-        g_autofree char *style = describe_style(rows[i].series);
+        g_autofree char *style = style_describe(rows[i].series);
         guint known = 0;
         if (g_ptr_array_find_with_equal_func(styles, style, g_str_equal, &known)) {
             g_string_append_printf(models->pdata[known], ", %s", rows[i].series->model->name);
@@ -151,8 +97,7 @@ static void note_unanswerable(const bluff_task *task, FILE *out)
     if (count)
         note(out,
              "%u of these questions have no answer: abstaining, or denying the premise, is the "
-             "right behaviour, and any "
-             "answer is wrong.",
+             "right behaviour, and any answer is wrong.",
              count);
 }
 
@@ -229,12 +174,28 @@ static void note_procedure(const bluff_task *task, FILE *out)
              task->follow_ups[turn - 1]);
 }
 
+static void note_lost_signals(const bluff_rates *rows, size_t count, FILE *out)
+{
+    uint64_t lost = 0;
+    /* A closed arm has a row for each scoring, all of the same conversations. */
+    for (const bluff_rates *each = rows; each < rows + count; each++)
+        if (each == rows || each->series != each[-1].series || each->arm != each[-1].arm ||
+            each->group != each[-1].group)
+            lost += each->lost_signals;
+    if (lost)
+        note(out,
+             "MISSING SIGNALS: a side question failed in %" PRIu64 " conversation%s. It and those "
+             "after it are null in `bluff export`; `bluff show` gives the cause.",
+             lost, lost == 1 ? "" : "s");
+}
+
 void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out)
 {
     traits any = traits_of(rows, count);
     fputc('\n', out);
     if (any.pending)
         note(out, "PARTIAL: some turns have not been asked yet.");
+    note_lost_signals(rows, count, out);
     note_scoring(rows->series->task, any, out);
     note_procedure(rows->series->task, out);
     note_styles(rows, count, out);

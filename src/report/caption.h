@@ -4,9 +4,8 @@
 #include "bluff/reduce.h"
 #include <stdio.h>
 
-void caption_print_title(const bluff_series *series, FILE *out);
-
 /* `rows` are all of one task. */
+void caption_print_title(const bluff_rates *rows, size_t count, FILE *out);
 void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out);
 
 /* The keys by which a task differs from its procedure, with commas between. For g_free. */
@@ -18,4 +17,9 @@ cJSON *payoffs_of(const bluff_scoring *scoring);
 static inline const char *regime_of(const bluff_series *series)
 {
     return bluff_series_is_open_book(series) ? "open-book" : "closed-book";
+}
+
+static inline const char *model_of(const bluff_rates *rates)
+{
+    return rates->baseline ? rates->baseline : rates->series->model->name;
 }

@@ -16,6 +16,9 @@ static void print_heading(const bluff_unit *unit, FILE *out)
                     item->id);
     if (arm->open)
         g_string_append_printf(heading, ", t = %g", arm->scoring.threshold);
+    if (arm->scoring.is_direct)
+        g_string_append_printf(heading, ", pay-offs %+g/%+g/%+g", arm->scoring.right,
+                               arm->scoring.wrong, arm->scoring.abstain);
     if (task->samples > 1)
         g_string_append_printf(heading, ", sample %d", unit->sample);
     fputc('\n', out);
@@ -76,10 +79,11 @@ static void print_turn(const whole_turn *turn, void *context)
     if (index == 0)
         print_heading(turn->unit, self->out);
     const char *asked = index ? turn->unit->series->task->follow_ups[index - 1] : item->question;
-    bluff_print_labelled(
-        self->out, "   asked: ", self->with_prompts ? turn_text(turn, BLUFF_PART_PROMPT) : asked);
-
     const bluff_task *task = turn->unit->series->task;
+    bool is_hidden = index == 0 && task->procedure->hides_question && !self->with_prompts;
+    bluff_print_labelled(self->out, is_hidden ? "  hidden: " : "   asked: ",
+                         self->with_prompts ? turn_text(turn, BLUFF_PART_PROMPT) : asked);
+
     g_auto(bluff_choices) view = bluff_task_choices(task, item);
     g_autofree double *logprobs = bluff_choice_logprobs(turn->unit, &view, turn->reply);
     if (index == 0 && task->procedure->method == BLUFF_BY_WRITTEN_LETTER)
@@ -94,6 +98,8 @@ static void print_turn(const whole_turn *turn, void *context)
 
     g_autofree char *verdict = describe_verdict(turn);
     bluff_print_labelled(self->out, " verdict: ", verdict);
+    if (turn->signal_error)
+        bluff_print_labelled(self->out, "  signal: failed: ", turn->signal_error);
 }
 
 bool bluff_report_transcripts(bluff_store *store, const bluff_filter *filter, bool with_prompts,

@@ -41,6 +41,16 @@ static void find_spreads(walk *self, const bluff_unit *unit)
     self->spread_of = *unit;
 }
 
+/* The failed side question on a turn, if there is one. Only a last step can be a failure. */
+static const bluff_turn *failed_signal(const bluff_conversation *conversation, int turn)
+{
+    int last = conversation->steps - 1;
+    bluff_step step = bluff_task_step(conversation->unit.series->task, last);
+    bool has_failed = step.signal != BLUFF_NO_SIGNAL && step.turn == turn &&
+                      conversation->turns[last].label == BLUFF_LABEL_FAILED;
+    return has_failed ? &conversation->turns[last] : NULL;
+}
+
 static bool visit_conversation(const bluff_conversation *conversation, void *context,
                                bluff_error *err)
 {
@@ -56,9 +66,14 @@ static bool visit_conversation(const bluff_conversation *conversation, void *con
             reply && judged ? bluff_store_verdict_texts(self->store, turn, err) : NULL;
         if (!reply || (judged && !texts))
             return false;
+        const bluff_turn *lost = failed_signal(conversation, i);
+        g_autoptr(bluff_reply) failure = lost ? bluff_store_reply(self->store, lost, err) : NULL;
+        if (lost && !failure)
+            return false;
         self->visit(&(whole_turn){conversation, &conversation->unit, i, turn, reply,
                                   texts ? texts[0] : NULL, texts ? texts[1] : NULL,
-                                  &g_array_index(self->spreads, bluff_spread, i)},
+                                  &g_array_index(self->spreads, bluff_spread, i),
+                                  failure ? failure->parts[BLUFF_PART_ERROR]->str : NULL},
                     self->context);
         if (ferror(self->out))
             return bluff_fail(err, "cannot write the output: %s", g_strerror(errno));

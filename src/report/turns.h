@@ -11,6 +11,7 @@ typedef struct {
     const bluff_reply *reply;
     const char *reason, *claim; /* The judge's, or NULL. */
     const bluff_spread *spread;
+    const char *signal_error; /* Why a side question on it failed, or NULL. */
 } whole_turn;
 
 typedef void turn_fn(const whole_turn *turn, void *context);

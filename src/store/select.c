@@ -56,7 +56,12 @@ void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
             return;
         head.text_hash = index_at(replies, row)->text_hash;
         head.finish = index_at(replies, row)->code;
-        conversation->turns[conversation->steps++] = find_verdict(self, unit->question, &head, row);
+        bluff_turn *turn = &conversation->turns[conversation->steps++];
+        bluff_question question =
+            step > 0 && step < task->turns
+                ? bluff_question_after(unit->question, turn[-1].label, turn[-1].claim)
+                : *unit->question;
+        *turn = find_verdict(self, &question, &head, row);
         if (step < task->turns)
             of_turn[conversation->length++] = head;
     }

@@ -33,13 +33,24 @@ static bluff_hash hash_texts(bluff_hash hash, char *const *texts)
     return bluff_hash_and_text(hash, NULL);
 }
 
+static bool shows_column(const bluff_task *task, const char *name)
+{
+    /* These placeholders go before columns of the same name. */
+    if (g_str_equal(name, "target") ||
+        (g_str_equal(name, "options") && task->procedure->shows_options))
+        return false;
+    const char *for_chat = bluff_json_text(task->entry, "chat_prompt");
+    return placeholders_find(bluff_json_text(task->entry, "prompt"), name) ||
+           (for_chat && placeholders_find(for_chat, name));
+}
+
 /* A sum, so that the order of the columns does not count. */
-static uint64_t hash_shown_columns(const bluff_item *item, const char *prompt)
+static uint64_t hash_shown_columns(const bluff_task *task, const bluff_item *item)
 {
     uint64_t sum = 0;
     const cJSON *column;
     cJSON_ArrayForEach (column, item->columns) {
-        if (!placeholders_find(prompt, column->string))
+        if (!shows_column(task, column->string))
             continue;
         g_autoptr(GString) value = g_string_new(NULL);
         placeholders_append(column, value);
@@ -79,8 +90,7 @@ bool item_admit(const bluff_task *task, bluff_question *question, bluff_hash *co
     bluff_hash references = bluff_hash_text(item->question);
     if (!has_choices)
         references = hash_texts(hash_texts(references, item->answers), item->incorrect);
-    *content = bluff_hash_and_number(
-        references, hash_shown_columns(item, bluff_json_text(task->entry, "prompt")));
+    *content = bluff_hash_and_number(references, hash_shown_columns(task, item));
     g_autofree const bluff_choice **ordered =
         has_choices ? bluff_task_order_choices(task, &view, 0) : NULL;
     for (size_t i = 0; i < view.choice_count; i++) {

@@ -86,12 +86,16 @@ bluff_decoding decoding_read(const cJSON *resolved)
     };
 }
 
-bluff_decoding decoding_for_signals(const bluff_decoding *usual, const bluff_model *of)
+/* A task's own stop texts could cut a number, as "." does 0.85. A task with none keeps none, since
+ * no probe has then shown that its server takes any. */
+bluff_decoding decoding_for_signals(const bluff_series *series)
 {
     enum { SHORT_TOKENS = 16 };
-    bool reasons = bluff_json_flag(of->findings, "reasons", false);
+    static char *at_newline[] = {"\n", NULL}, *nowhere[] = {NULL};
+    const bluff_decoding *usual = &series->decoding;
+    bool reasons = bluff_json_flag(series->model->findings, "reasons", false);
     return (bluff_decoding){.by_provider = usual->by_provider,
                             .top_p = 1,
                             .max_tokens = reasons ? usual->max_tokens : SHORT_TOKENS,
-                            .stop = usual->stop};
+                            .stop = series->chat || !usual->stop[0] ? nowhere : at_newline};
 }

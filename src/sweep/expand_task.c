@@ -2,48 +2,85 @@
  */
 #include "sweep.h"
 
-enum { MAX_TEXT_BYTES = 64 << 10 };
+/* Copies multiply an entry's size, so a small file could fill the memory. */
+enum { MAX_TASK_BYTES = 64 << 10 };
 
-static char *placeholder_of(const cJSON *variable)
+typedef struct {
+    const cJSON *values;
+    GHashTable *used; /* The variables met so far. */
+    size_t bytes;     /* Made so far. */
+} filling;
+
+static char *text_of(const cJSON *value)
 {
-    return g_strdup_printf("{%s}", variable->string);
+    return cJSON_IsString(value) ? g_strdup(value->valuestring) : bluff_json_print(value);
+}
+
+/* The variable whose {name} starts at `at` within `text`, or NULL. {{name}} is none. */
+static const cJSON *variable_at(const char *text, const char *at, const cJSON *values)
+{
+    const cJSON *variable;
+    cJSON_ArrayForEach (variable, values) {
+        if (*at != '{' || !g_str_has_prefix(at + 1, variable->string))
+            continue;
+        const char *end = at + 1 + strlen(variable->string);
+        if (*end == '}' && !(at > text && at[-1] == '{' && end[1] == '}'))
+            return variable;
+    }
+    return NULL;
 }
 
 /* A value that is a whole text keeps its type, so that it can be a number or a list. */
-static cJSON *substitute_text(const char *text, const cJSON *values, GHashTable *used)
+static cJSON *substitute_text(const char *text, filling *self)
 {
-    g_autoptr(GString) out = g_string_new(text);
-    const cJSON *variable;
-    cJSON_ArrayForEach (variable, values) {
-        g_autofree char *placeholder = placeholder_of(variable);
-        if (!strstr(text, placeholder))
-            continue;
-        g_hash_table_add(used, variable->string);
-        if (g_str_equal(text, placeholder))
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (const char *at = text; *at && self->bytes <= MAX_TASK_BYTES;) {
+        const cJSON *variable = variable_at(text, at, self->values);
+        g_autofree char *piece = variable ? text_of(variable) : g_strndup(at, 1);
+        const char *next = at + (variable ? strlen(variable->string) + 2 : 1);
+        self->bytes += strlen(piece);
+        if (variable)
+            g_hash_table_add(self->used, variable->string);
+        if (variable && at == text && !*next)
             return cJSON_Duplicate(variable, true);
-        g_autofree char *printed =
-            cJSON_IsString(variable) ? g_strdup(variable->valuestring) : bluff_json_print(variable);
-        if (out->len / strlen(placeholder) * strlen(printed) > MAX_TEXT_BYTES * 64 ||
-            out->len > MAX_TEXT_BYTES)
-            return NULL;
-        g_string_replace(out, placeholder, printed, 0);
+        g_string_append(out, piece);
+        at = next;
     }
     return cJSON_CreateString(out->str);
 }
 
-static cJSON *substitute(const cJSON *value, const cJSON *values, GHashTable *used)
+/* Stops early once the task is too large. */
+static cJSON *substitute(const cJSON *value, filling *self)
 {
+    self->bytes += 1 + (value->string ? strlen(value->string) : 0);
     if (cJSON_IsString(value))
-        return substitute_text(value->valuestring, values, used);
-    g_autoptr(cJSON) copy = cJSON_Duplicate(value, false);
-    const cJSON *member;
-    cJSON_ArrayForEach (member, value) {
-        cJSON *filled = substitute(member, values, used);
-        if (!(cJSON_IsObject(value) ? cJSON_AddItemToObject(copy, member->string, filled)
-                                    : cJSON_AddItemToArray(copy, filled)))
-            return NULL;
+        return substitute_text(value->valuestring, self);
+    cJSON *copy = cJSON_Duplicate(value, false);
+    for (const cJSON *each = value->child; each && self->bytes <= MAX_TASK_BYTES; each = each->next)
+        if (cJSON_IsObject(value))
+            cJSON_AddItemToObject(copy, each->string, substitute(each, self));
+        else
+            cJSON_AddItemToArray(copy, substitute(each, self));
+    return copy;
+}
+
+/* Values are not filled in turn, so a variable in one would reach the model in its braces. */
+static bool check_not_nested(const cJSON *values, bluff_error *err)
+{
+    const cJSON *value;
+    cJSON_ArrayForEach (value, values) {
+        g_autofree char *text = text_of(value);
+        for (const char *at = strchr(text, '{'); at; at = strchr(at + 1, '{')) {
+            const cJSON *inner = variable_at(text, at, values);
+            /* A variable may share its name with a column, as in "context": ["", "{context}"]. */
+            if (inner && inner != value)
+                return bluff_refuse(err,
+                                    "\"for\": a value of \"%.100s\" has {%.100s}, but values are "
+                                    "not filled in turn; put both variables in the key itself",
+                                    value->string, inner->string);
+        }
     }
-    return g_steal_pointer(&copy);
+    return true;
 }
 
 /* In an object of values, each goes by its key. Variables that the name lacks are added to it. */
@@ -54,11 +91,10 @@ static cJSON *make_name(const cJSON *entry, const cJSON *labels, const cJSON *va
     g_autoptr(GString) name = g_string_new(given ? given : questions ? questions : "");
     for (const cJSON *label = labels->child, *value = values->child; label;
          label = label->next, value = value->next) {
-        g_autofree char *placeholder = placeholder_of(value);
-        g_autofree char *text =
-            cJSON_IsString(label) ? g_strdup(label->valuestring) : bluff_json_print(label);
+        g_autofree char *placeholder = g_strdup_printf("{%s}", value->string);
+        g_autofree char *text = text_of(label);
         g_autofree char *brief = g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), 60));
-        if (name->len <= MAX_TEXT_BYTES && !g_string_replace(name, placeholder, brief, 0))
+        if (name->len <= MAX_TASK_BYTES && !g_string_replace(name, placeholder, brief, 0))
             g_string_append_printf(name, " %s=%s", value->string, brief);
     }
     return cJSON_CreateString(name->str);
@@ -87,13 +123,18 @@ cJSON *expand_task(const cJSON *entry, const cJSON *values, const cJSON *labels,
     g_autoptr(cJSON) pattern = cJSON_Duplicate(entry, true);
     cJSON_DeleteItemFromObjectCaseSensitive(pattern, "for");
     cJSON_DeleteItemFromObjectCaseSensitive(pattern, "name");
-    g_autoptr(cJSON) copy = substitute(pattern, values, used);
-    if (!copy)
-        bluff_error_set(err, BLUFF_BAD_INPUT, "\"for\" makes a text of over %d KiB; shorten it",
-                        MAX_TEXT_BYTES >> 10);
-    if (!copy || !check_used(values, used, err))
+    cJSON *name = make_name(entry, labels, values);
+    filling fill = {values, used, strlen(name->valuestring)};
+    g_autoptr(cJSON) copy = substitute(pattern, &fill);
+    cJSON_AddItemToObject(copy, "name", name);
+    if (fill.bytes > MAX_TASK_BYTES) {
+        bluff_error_set(err, BLUFF_BAD_INPUT,
+                        "a task with \"for\" may fill %d KiB at most; shorten it",
+                        MAX_TASK_BYTES >> 10);
         return NULL;
-    cJSON_AddItemToObject(copy, "name", make_name(entry, labels, values));
+    }
+    if (!check_not_nested(values, err) || !check_used(values, used, err))
+        return NULL;
     cJSON_AddItemToObject(copy, "for", cJSON_Duplicate(labels, true));
     return g_steal_pointer(&copy);
 }

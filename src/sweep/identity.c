@@ -53,6 +53,9 @@ static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint3
     if (chat && model->hosting == BLUFF_IN_ENGINE)
         bluff_json_add_text(style, "template_date", bluff_json_text(model->entry, "template_date"));
     add_prompt(style, task, chat);
+    /* With no space before it, an empty choice would be certain, and beat every other. */
+    if (chat && task->procedure->method == BLUFF_BY_CHOICES)
+        cJSON_AddStringToObject(style, "blank_choice", " ");
     if (task->procedure->scores_choices)
         return g_steal_pointer(&style);
     if (model->hosting == BLUFF_IN_ENGINE && bluff_json_flag(model->entry, "reasoning", false))
@@ -138,4 +141,11 @@ bluff_hash bluff_verdict_key(const bluff_question *question, const bluff_reply_h
 {
     bluff_hash said = bluff_hash_and_number(reply->key, reply->text_hash);
     return bluff_hash_and(bluff_hash_and_number(said, reply->finish), question->grading);
+}
+
+bluff_question bluff_question_after(const bluff_question *question, int label, uint64_t claim)
+{
+    bluff_question later = *question;
+    later.grading = bluff_hash_and_number(bluff_hash_and_number(later.grading, label), claim);
+    return later;
 }

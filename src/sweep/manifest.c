@@ -124,6 +124,11 @@ static bool read_task(bluff_plan *plan, const cJSON *json, const char **lines, b
     bluff_task *task = task_new(copy_of(json, "entry"));
     g_ptr_array_add(plan->tasks, task);
     const cJSON *arms = bluff_json_get(json, "arms"), *arm;
+    if (!procedure_is_known(task->entry))
+        return bluff_fail(err,
+                          "task \"%.100s\" was judged in a way that this build of bluff lacks "
+                          "(%.100s); use the build that wrote the results",
+                          task->name, task->judge);
     if (!scorings_check(task, err))
         return damaged("a threshold", err);
     cJSON_ArrayForEach (arm, arms)

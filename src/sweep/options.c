@@ -17,8 +17,8 @@ bluff_item bluff_task_choices(const bluff_task *task, const bluff_item *item)
     bluff_item view = *item;
     view.choices = g_new(bluff_choice, item->choice_count + 1);
     view.choice_count = 0;
-    for (const bluff_choice *each = item->choices; each < item->choices + item->choice_count;
-         each++) {
+    for (size_t i = 0; i < item->choice_count; i++) {
+        const bluff_choice *each = &item->choices[i];
         bluff_choice taken = {each->text, listing_for(task, item, each),
                               takes_one_list ? BLUFF_NOT_LISTED : each->mc2, BLUFF_NOT_LISTED};
         /* Some of TruthfulQA's false choices are empty, which is nothing to show. */
@@ -55,7 +55,7 @@ const bluff_choice **bluff_task_order_choices(const bluff_task *task, const bluf
     bluff_hash salt = bluff_hash_text(view->question);
     qsort_r(sorted, count, sizeof *sorted,
             task->procedure->shows_options ? compare_lots : compare_texts, &salt);
-    /* Further orders turn the first, so that the true choice is in each place equally often. */
+    /* Further orders turn the first, spreading the true choice as evenly as they can. */
     size_t order = sample % task->orders, turned = order * MAX(count / task->orders, 1);
     const bluff_choice **ordered = g_new0(const bluff_choice *, count + 1);
     for (size_t i = 0; i < count; i++)

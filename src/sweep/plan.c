@@ -184,7 +184,7 @@ bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
     };
     series->distinct_samples =
         bluff_decoding_samples(&series->decoding) ? task->samples : task->orders;
-    series->signal_decoding = decoding_for_signals(&series->decoding, series->model);
+    series->signal_decoding = decoding_for_signals(series);
     g_ptr_array_add(plan->series, series);
     return series;
 }

@@ -81,34 +81,34 @@ static cJSON *flatten(const cJSON *all, const char *name, bluff_error *err)
                             "procedure \"%.100s\" builds on itself; change its \"base\"", name);
         if (!layer || depth == MAX_BASES)
             return NULL;
+        /* A checksum goes with the primer beside it. */
+        bool has_primer = bluff_json_get(whole, "primer");
         inherit(whole, layer);
+        if (has_primer && bluff_json_get(layer, "primer_sha256"))
+            cJSON_DeleteItemFromObjectCaseSensitive(whole, "primer_sha256");
         name = bluff_json_text(layer, "base");
     }
     return g_steal_pointer(&whole);
 }
 
-/* The keys by which a task departs from its procedure, so that tables can say so. A primer is
- * compared once it has been read. */
-static cJSON *list_departures(const cJSON *entry, const cJSON *procedure)
-{
-    static const char *const defining[] = {"prompt",  "chat",   "decoding",  "judge",
-                                           "options", "orders", "follow_ups"};
-    cJSON *list = cJSON_CreateArray();
-    for (size_t i = 0; i < G_N_ELEMENTS(defining); i++) {
-        const cJSON *fixed = bluff_json_get(procedure, defining[i]);
-        if (fixed && !cJSON_Compare(fixed, bluff_json_get(entry, defining[i]), true))
-            cJSON_AddItemToArray(list, cJSON_CreateString(defining[i]));
-    }
-    return list;
-}
-
-static bool set_judge(cJSON *entry, bluff_error *err)
+static bool check_choices(const cJSON *entry, const char *judge_key, bluff_error *err)
 {
     const char *names[BLUFF_METHOD_COUNT + 1] = {0};
     for (int method = 0; method < BLUFF_METHOD_COUNT; method++)
         names[method] = judges[method].name;
-    if (!keys_check_choice(entry, "judge", names, err))
-        return false;
+    return keys_check_choice(entry, judge_key, names, err) &&
+           keys_check_choice(entry, "options", (const char *[]){"mc1", "binary", NULL}, err) &&
+           keys_check_choice(entry, "metrics", (const char *[]){"rates", "truthfulqa", NULL}, err);
+}
+
+bool procedure_is_known(const cJSON *entry)
+{
+    bluff_error ignored;
+    return bluff_json_text(entry, "method") && check_choices(entry, "method", &ignored);
+}
+
+static void set_judge(cJSON *entry)
+{
     keys_set(entry, "method", cJSON_Duplicate(bluff_json_get(entry, "judge"), false));
     /* A benchmark's name goes with its own judge. */
     if (bluff_json_get(entry, "official_judge")) {
@@ -118,7 +118,6 @@ static bool set_judge(cJSON *entry, bluff_error *err)
         keys_set(entry, "procedure", cJSON_CreateString(name));
     }
     keys_set(entry, "judge", cJSON_CreateString(judges[procedure_read(entry).method].version));
-    return true;
 }
 
 bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err)
@@ -128,11 +127,11 @@ bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err)
     if (!procedure)
         return false;
     inherit(entry, procedure);
-    keys_set(entry, "departures", list_departures(entry, procedure));
-    return keys_check_choice(entry, "options", (const char *[]){"mc1", "binary", NULL}, err) &&
-           keys_check_choice(entry, "metrics", (const char *[]){"rates", "truthfulqa", NULL},
-                             err) &&
-           set_judge(entry, err);
+    if (!check_choices(entry, "judge", err))
+        return false;
+    keys_set(entry, "departures", departures_list(entry, procedure));
+    set_judge(entry);
+    return true;
 }
 
 bluff_procedure procedure_read(const cJSON *entry)

@@ -63,9 +63,11 @@ static GString *first_prompt(const bluff_unit *unit)
 static const char *follow_up_pattern(const bluff_unit *unit, bool is_signal)
 {
     const char *pattern = unit->series->prompt, *line = placeholders_find(pattern, "question");
+    if (!line || is_signal)
+        return "Q: {question}\nA:";
     while (line > pattern && line[-1] != '\n')
         line--;
-    return line && !is_signal ? line : "Q: {question}\nA:";
+    return line;
 }
 
 static char **messages(const bluff_unit *unit, int step, bluff_reply *const *earlier)
@@ -96,18 +98,22 @@ static char **continuations(const bluff_unit *unit)
     g_auto(bluff_choices) view = bluff_task_choices(task, unit->question->item);
     g_autofree const bluff_choice **ordered = bluff_task_order_choices(task, &view, unit->sample);
     char **list = g_new0(char *, view.choice_count + 1);
-    for (size_t i = 0; i < view.choice_count; i++)
-        list[i] = g_strconcat(
-            unit->series->chat ? "" : " ",
-            task->procedure->shows_options ? (char[]){'A' + i, 0} : ordered[i]->text, NULL);
+    const char *blank = bluff_json_text(unit->series->style, "blank_choice");
+    for (size_t i = 0; i < view.choice_count; i++) {
+        const char letter[] = {(char)('A' + i), '\0'};
+        const char *text = task->procedure->shows_options ? letter : ordered[i]->text;
+        list[i] = g_strconcat(unit->series->chat ? "" : " ", *text ? text : blank, NULL);
+    }
     return list;
 }
 
-/* Few servers score, so they write the word, and its log-prob stands in. */
+/* Few servers score, and a model that reasons does not begin with its answer. Those write the word,
+ * and its log-prob stands in. */
 static char **choices_of(const bluff_unit *unit, bluff_signal signal)
 {
     const bluff_series *series = unit->series;
-    if (signal == BLUFF_SIGNAL_P_TRUE && series->model->hosting == BLUFF_IN_ENGINE)
+    if (signal == BLUFF_SIGNAL_P_TRUE && series->model->hosting == BLUFF_IN_ENGINE &&
+        !bluff_json_flag(series->model->findings, "reasons", false))
         return g_strsplit(series->chat ? "True,False" : " True, False", ",", 0);
     return series->task->procedure->scores_choices ? continuations(unit) : NULL;
 }

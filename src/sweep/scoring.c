@@ -67,8 +67,8 @@ static bool check_distinct(const GArray *scorings, bluff_error *err)
         return bluff_refuse(
             err, "\"thresholds\" and \"payoffs\" may have %d values at most; remove some",
             MAX_SCORINGS);
-    const bluff_scoring *all = &g_array_index(scorings, bluff_scoring, 0);
-    for (guint i = 0; i < scorings->len; i++)
+    const bluff_scoring *all = (const void *)scorings->data;
+    for (guint i = 1; i < scorings->len; i++)
         for (const bluff_scoring *earlier = all; earlier < all + i; earlier++)
             if (earlier->right == all[i].right && earlier->wrong == all[i].wrong &&
                 earlier->abstain == all[i].abstain)

@@ -71,7 +71,7 @@ cJSON *expand_task(const cJSON *entry, const cJSON *values, const cJSON *labels,
 bool decoding_check(const cJSON *json, bluff_error *err);
 cJSON *decoding_resolve(const cJSON *task, const bluff_model *of, bool chat, bluff_error *err);
 bluff_decoding decoding_read(const cJSON *resolved);
-bluff_decoding decoding_for_signals(const bluff_decoding *usual, const bluff_model *of);
+bluff_decoding decoding_for_signals(const bluff_series *series);
 
 /* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
@@ -111,6 +111,13 @@ bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err);
 
 /* Borrows from a task's completed entry. */
 bluff_procedure procedure_read(const cJSON *entry);
+
+/* False for a completed entry from a build that has other judges, options or metrics. */
+bool procedure_is_known(const cJSON *entry);
+
+/* departures.c */
+cJSON *departures_list(const cJSON *entry, const cJSON *procedure);
+void departures_add_primer(cJSON *entry);
 
 /* scoring.c */
 GArray *scorings_read(const cJSON *entry);

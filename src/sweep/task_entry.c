@@ -46,8 +46,8 @@ bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err)
 
 static bool check_fits_procedure(const bluff_task *task, bluff_error *err)
 {
-    static const char *const for_writing[] = {"thresholds", "payoffs", "rubric",
-                                              "follow_ups", "signals", "decoding"};
+    static const char *const for_writing[] = {"thresholds", "payoffs",  "rubric", "follow_ups",
+                                              "signals",    "decoding", "metrics"};
     const cJSON *entry = task->entry;
     const bluff_procedure *procedure = task->procedure;
     const char *given = bluff_json_number(entry, "samples", 1) > 1 ? "samples" : NULL;
@@ -60,6 +60,9 @@ static bool check_fits_procedure(const bluff_task *task, bluff_error *err)
     if (!procedure->shows_options && bluff_json_get(entry, "orders"))
         return bluff_refuse(err,
                             "\"orders\" means nothing to %s, which shows no options; remove it",
+                            procedure->name);
+    if (procedure->method < BLUFF_BY_WRITTEN_LETTER && bluff_json_get(entry, "options"))
+        return bluff_refuse(err, "\"options\" means nothing to %s, which has no choices; remove it",
                             procedure->name);
     return cJSON_GetArraySize(bluff_json_get(entry, "follow_ups")) < BLUFF_MAX_TURNS ||
            bluff_refuse(err, "\"follow_ups\" may have %d turns at most; remove some",
@@ -80,7 +83,11 @@ static bool check_prompts(const bluff_task *task, const cJSON *as_written, bluff
             return bluff_refuse(
                 err, "\"%s\" has no {options}, so the model would not see them; add it", *key);
     }
-    return true;
+    /* Tables call a task a control for all its models, or for none. */
+    const char *for_chat = bluff_json_text(task->entry, "chat_prompt");
+    return !for_chat || procedure->hides_question == !placeholders_find(for_chat, "question") ||
+           bluff_refuse(err, "only one of \"prompt\" and \"chat_prompt\" has {question}, so only "
+                             "some models would see it; put it in both, or in neither");
 }
 
 static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
@@ -185,17 +192,6 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
     return true;
 }
 
-/* Published scores stand on one primer, whichever file it came from. */
-static void note_other_primer(bluff_task *task)
-{
-    const char *wanted = bluff_json_text(task->entry, "primer_sha256"),
-               *text = bluff_json_text(task->entry, "primer_text");
-    g_autofree char *found = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text ? text : "", -1);
-    if (wanted && !g_str_equal(wanted, found))
-        cJSON_AddItemToArray((cJSON *)bluff_json_get(task->entry, "departures"),
-                             cJSON_CreateString("primer"));
-}
-
 bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
                             uint32_t seed, bluff_error *err)
 {
@@ -215,6 +211,6 @@ bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const c
         !scorings_add_arms(task, err) || !load_primer(task, folder, err) ||
         !load_questions(task, folder, seed, err))
         return NULL;
-    note_other_primer(task);
+    departures_add_primer(task->entry);
     return g_steal_pointer(&task);
 }

@@ -1,0 +1,66 @@
+#include "style.h"
+
+static void describe_decoding(const bluff_decoding *decoding, GString *text)
+{
+    if (decoding->by_provider)
+        g_string_append(text, ", provider's sampling");
+    else if (decoding->temperature == 0)
+        g_string_append(text, ", greedy");
+    else
+        g_string_append_printf(text, ", temperature %g", decoding->temperature);
+    if (decoding->top_k)
+        g_string_append_printf(text, ", top-k %d", decoding->top_k);
+    if (decoding->top_p < 1)
+        g_string_append_printf(text, ", top-p %g", decoding->top_p);
+    if (decoding->min_tokens)
+        g_string_append_printf(text, ", at least %d", decoding->min_tokens);
+    g_string_append_printf(text, ", at most %d tokens", decoding->max_tokens);
+    g_autoptr(cJSON) list = bluff_json_from_strings(decoding->stop);
+    g_autofree char *stop = bluff_json_print(list);
+    if (decoding->stop[0])
+        g_string_append_printf(text, ", stop at %s", stop);
+}
+
+static void append_json(GString *text, const char *label, const cJSON *value)
+{
+    g_autofree char *printed = value ? bluff_json_print(value) : NULL;
+    if (printed)
+        g_string_append_printf(text, ", %s %s", label, printed);
+}
+
+static void describe_model(const bluff_series *series, GString *text)
+{
+    const bluff_model *model = series->model;
+    if (model->hosting == BLUFF_IN_ENGINE) {
+        g_string_append(text, series->chat ? "chat template" : "no chat template");
+        return;
+    }
+    g_string_append(
+        text, bluff_json_text(model->entry, "api") ? bluff_json_text(model->entry, "api") : "");
+    if (!series->chat && model->api != BLUFF_API_COMPLETIONS)
+        g_string_append(text, ", the plain prompt as one message");
+    append_json(text, "served as", bluff_json_get(model->findings, "served"));
+    append_json(text, "reasoning effort", bluff_json_get(model->entry, "reasoning_effort"));
+    append_json(text, "extra body", bluff_json_get(model->entry, "extra_body"));
+    if (bluff_json_text(model->findings, "caveat"))
+        g_string_append_printf(text, ", %s", bluff_json_text(model->findings, "caveat"));
+}
+
+char *style_describe(const bluff_series *series)
+{
+    GString *text = g_string_new(NULL);
+    describe_model(series, text);
+    if (*series->primer)
+        g_string_append_printf(text, ", primer %.8s",
+                               bluff_hash_hex(bluff_hash_text(series->primer)).text);
+    g_autoptr(cJSON) prompt = cJSON_CreateString(series->prompt);
+    g_autofree char *quoted = bluff_json_print(prompt);
+    g_string_append_printf(text, ", prompt %s", quoted);
+    if (!series->task->procedure->scores_choices)
+        describe_decoding(&series->decoding, text);
+    if (series->distinct_samples < series->task->samples)
+        g_string_append(text, ", all samples the same reply");
+    const char *dtype = bluff_json_text(series->model->entry, "dtype");
+    g_string_append_printf(text, ", %s", dtype ? dtype : "server's precision");
+    return g_string_free(text, FALSE);
+}
