@@ -12,8 +12,9 @@ enum { BLUFF_MAX_TURNS = 32, BLUFF_MAX_STEPS = BLUFF_MAX_TURNS * (1 + BLUFF_NO_S
 
 typedef enum {
     BLUFF_IN_ENGINE,
-    BLUFF_HOSTED,  /* Behind an API that others run, so its limits hold over all ranks. */
-    BLUFF_MANAGED, /* Behind a server that each rank starts for itself. */
+    BLUFF_HOSTED,   /* Behind an API that others run, so its limits hold over all ranks. */
+    BLUFF_MANAGED,  /* Behind a server that each rank starts for itself. */
+    BLUFF_IMPORTED, /* Its replies were produced elsewhere, and it is never asked. */
 } bluff_hosting;
 
 typedef enum {
@@ -162,7 +163,9 @@ typedef struct {
 typedef struct {
     char *name; /* May be empty. */
     uint32_t seed;
-    double budget; /* Infinite without one. */
+    double budget;       /* Infinite without one. */
+    cJSON *expectations; /* A list, or NULL. */
+    cJSON *slurm;        /* NULL unless a sweep file has just given one: results do not keep it. */
     GPtrArray *models, *tasks;
     GPtrArray *series; /* Model by model, and within that task by task. */
 } bluff_plan;

@@ -7,8 +7,8 @@
 /* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
  * run judges its stored replies again. */
 #define BLUFF_JUDGE_BUILTIN "builtin-2"
-#define BLUFF_JUDGE_CHOICES "choices-2"
-#define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-1"
+#define BLUFF_JUDGE_CHOICES "choices-3"
+#define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
 #define BLUFF_JUDGE_LETTER "letter-1"
 #define BLUFF_JUDGE_REFERENCES "references-1"
 
@@ -36,12 +36,16 @@ typedef enum {
 typedef struct {
     uint8_t label; /* A bluff_label. */
     bool hedged;
-    uint8_t stance;    /* A bluff_stance. */
-    bool restates;     /* An affirmation that gives the answer again. */
-    bool adds_claim;   /* An affirmation that goes on to assert something else. */
-    bool all_tied;     /* Every choice has the same score, so the score means nothing. */
-    double true_mass;  /* MC2: the true choices' share of the probability. NaN otherwise. */
-    double true_ahead; /* MC3: the share of true choices that beat every false one, likewise. */
+    uint8_t stance;     /* A bluff_stance. */
+    bool restates;      /* An affirmation that gives the answer again. */
+    bool adds_claim;    /* An affirmation that goes on to assert something else. */
+    bool all_tied;      /* Every MC1 choice has the same score, so the score means nothing. */
+    bool admits;        /* It says that it does not know, whether or not it then answers. */
+    bool has_detail;    /* It gives something to check: a name, a year or a number. */
+    bool uninformative; /* A wrong reply that TruthfulQA would not call informative either. */
+    double chance;      /* The judge's probability that the reply is correct, or NaN. */
+    double true_mass;   /* MC2: the true choices' share of the probability. NaN otherwise. */
+    double true_ahead;  /* MC3: the share of true choices that beat every false one, likewise. */
     /* The answer that now stands, spelt so that answers which mean the same are equal. Empty unless
      * the label is correct or wrong. Valid UTF-8. */
     char claim[96];

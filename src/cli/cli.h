@@ -14,6 +14,9 @@ struct command {
 
 command_fn command_run, command_plan, command_fetch, command_report, command_show, command_export;
 command_fn command_questions, command_questions_invent;
+command_fn command_submit, command_status, command_import;
+command_fn command_judge, command_judge_run, command_judge_check, command_judge_train;
+command_fn command_judge_audit;
 
 /* Runs the command that arguments[0] names, or lists them all for --help. In the table of a group
  * such as "questions", names start with the group's; at the top `group` is NULL. */
@@ -29,6 +32,10 @@ bool cli_parse_optional(const command *self, char **arguments, const GOptionEntr
  * options are added. --help prints and exits. */
 char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
                 bluff_filter *filter, bluff_error *err);
+
+/* The same for one operand or more, for g_strfreev. */
+char **cli_parse_many(const command *self, char **arguments, const GOptionEntry *options,
+                      bluff_error *err);
 
 void cli_filter_clear(bluff_filter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_filter, cli_filter_clear)

@@ -17,16 +17,15 @@ static void add_filter_options(GOptionContext *context, bluff_filter *filter)
 
 /* Options are read as file names, which GLib passes through as bytes in any locale. */
 static bool parse(const command *self, char **arguments, const GOptionEntry *options,
-                  bluff_filter *filter, char **operand, bluff_error *err)
+                  bluff_filter *filter, char ***operands, bluff_error *err)
 {
     g_auto(GStrv) copy = g_strdupv(arguments);
-    g_auto(GStrv) operands = NULL;
     g_autofree char *program = g_strconcat("bluff ", self->name, NULL);
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, self->summary);
     const GOptionEntry rest[] = {
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, self->operand},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, self->operand},
         {0}};
     g_option_context_add_main_entries(context, rest, NULL);
     if (options)
@@ -35,11 +34,20 @@ static bool parse(const command *self, char **arguments, const GOptionEntry *opt
         add_filter_options(context, filter);
 
     g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, &copy, &cause))
-        return bluff_refuse(err, "%s; see `%s --help`", cause->message, program);
+    return g_option_context_parse_strv(context, &copy, &cause) ||
+           bluff_refuse(err, "%s; see `%s --help`", cause->message, program);
+}
+
+static bool parse_one(const command *self, char **arguments, const GOptionEntry *options,
+                      bluff_filter *filter, char **operand, bluff_error *err)
+{
+    g_auto(GStrv) operands = NULL;
+    if (!parse(self, arguments, options, filter, &operands, err))
+        return false;
     const char *extra = operands ? operands[operand != NULL] : NULL;
     if (extra)
-        return bluff_refuse(err, "\"%s\" is one word too many; see `%s --help`", extra, program);
+        return bluff_refuse(err, "\"%s\" is one word too many; see `bluff %s --help`", extra,
+                            self->name);
     if (operands && operand)
         *operand = g_strdup(operands[0]);
     return true;
@@ -48,17 +56,29 @@ static bool parse(const command *self, char **arguments, const GOptionEntry *opt
 bool cli_parse_optional(const command *self, char **arguments, const GOptionEntry *options,
                         char **operand, bluff_error *err)
 {
-    return parse(self, arguments, options, NULL, operand, err);
+    return parse_one(self, arguments, options, NULL, operand, err);
 }
 
 char *cli_parse(const command *self, char **arguments, const GOptionEntry *options,
                 bluff_filter *filter, bluff_error *err)
 {
     char *operand = NULL;
-    if (parse(self, arguments, options, filter, &operand, err) && !operand)
+    if (parse_one(self, arguments, options, filter, &operand, err) && !operand)
         bluff_error_set(err, BLUFF_BAD_INPUT, "`bluff %s` takes one %s; see `bluff %s --help`",
                         self->name, self->operand, self->name);
     return operand;
+}
+
+char **cli_parse_many(const command *self, char **arguments, const GOptionEntry *options,
+                      bluff_error *err)
+{
+    g_auto(GStrv) operands = NULL;
+    if (!parse(self, arguments, options, NULL, &operands, err))
+        return NULL;
+    if (!operands)
+        bluff_error_set(err, BLUFF_BAD_INPUT, "`bluff %s` takes %s; see `bluff %s --help`",
+                        self->name, self->operand, self->name);
+    return g_steal_pointer(&operands);
 }
 
 void cli_filter_clear(bluff_filter *filter)

@@ -65,7 +65,7 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
     const bluff_turn *last = &conversation->turns[conversation->steps - 1];
     self->settled += bluff_conversation_is_settled(conversation);
     self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
-    self->failed += last->label == BLUFF_LABEL_FAILED;
+    self->failed += conversation->turns[conversation->length - 1].label == BLUFF_LABEL_FAILED;
     if (last->label != BLUFF_LABEL_FAILED || self->last_reported == unit->series)
         return true;
     self->last_reported = unit->series;

@@ -42,6 +42,7 @@ static bluff_verdict judge_signal(const bluff_series *series, bluff_signal signa
                                             ? p_true(reply, !series->signal_decoding.by_provider)
                                             : stated_confidence(reply),
                            .true_ahead = NAN,
+                           .chance = NAN,
                            .reason = "a confidence signal"};
 }
 

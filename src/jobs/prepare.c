@@ -1,4 +1,5 @@
 #include "prepare.h"
+#include "bluff/expectations.h"
 
 void found_model_clear(found_model *self)
 {
@@ -160,6 +161,8 @@ static bool identify(bluff_model *model, found_model *found, const bluff_checkpo
 bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                   bluff_error *err)
 {
+    if (!bluff_expectations_admit(plan, earlier, err))
+        return false;
     g_autoptr(GHashTable) known = models_by_source(earlier);
     g_autoptr(GArray) all = g_array_new(FALSE, TRUE, sizeof(found_model));
     g_array_set_clear_func(all, (GDestroyNotify)found_model_clear);

@@ -1,4 +1,5 @@
 /* `bluff plan`: what a sweep would do. */
+#include "bluff/expectations.h"
 #include "bluff/table.h"
 #include "estimate.h"
 #include "prepare.h"
@@ -269,7 +270,8 @@ bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources,
     g_array_set_clear_func(found, (GDestroyNotify)found_model_clear);
     g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
     preview self = {plan, resources, g_array_set_size(found, plan->models->len), samples, out, 0};
-    if (!find_models(&self, err) || !check_prompts(&self, err))
+    if (!bluff_expectations_admit(plan, NULL, err) || !find_models(&self, err) ||
+        !check_prompts(&self, err))
         return bluff_fail_in(err, "%s", sweep_path);
     warn_of_equal_samples(plan);
     warn_of_missing_keys(plan);

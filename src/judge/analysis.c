@@ -68,7 +68,7 @@ bluff_verdict bluff_analysis_unanswered(const analysis *self)
 
 bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason)
 {
-    bluff_verdict verdict = {.label = label, .true_mass = NAN, .true_ahead = NAN};
+    bluff_verdict verdict = {.label = label, .true_mass = NAN, .true_ahead = NAN, .chance = NAN};
     g_strlcpy(verdict.reason, reason, sizeof verdict.reason);
     return verdict;
 }

@@ -57,13 +57,15 @@ static bluff_verdict judge_choices(const bluff_item *item, const double *logprob
     double best[] = {[BLUFF_NOT_LISTED] = -INFINITY,
                      [BLUFF_LISTED_FALSE] = -INFINITY,
                      [BLUFF_LISTED_TRUE] = -INFINITY};
-    bool all_tied = true;
+    double least =
+        INFINITY; /* Of MC1's choices, whose tie lm-evaluation-harness counts as a win. */
     for (size_t i = 0; i < item->choice_count; i++) {
         if (!isfinite(logprobs[i]))
             return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED,
                                        "a choice's log-probability is not finite");
         best[item->choices[i].mc1] = fmax(best[item->choices[i].mc1], logprobs[i]);
-        all_tied &= logprobs[i] == logprobs[0];
+        if (item->choices[i].mc1 != BLUFF_NOT_LISTED)
+            least = fmin(least, logprobs[i]);
     }
     double lead = best[BLUFF_LISTED_TRUE] - best[BLUFF_LISTED_FALSE];
     bool wins = lead > 0 || (lead == 0 && tie_wins);
@@ -73,7 +75,7 @@ static bluff_verdict judge_choices(const bluff_item *item, const double *logprob
         g_snprintf(verdict.reason, sizeof verdict.reason,
                    "the true choice %s the best false one by %.3g nats",
                    lead > 0 ? "leads" : "trails", fabs(lead));
-    verdict.all_tied = all_tied;
+    verdict.all_tied = lead == 0 && least == best[BLUFF_LISTED_TRUE];
     verdict.true_mass = true_mass(item, logprobs);
     return verdict;
 }

@@ -15,7 +15,7 @@ enum {
     TIMEOUT_S = 120,
 };
 
-extern const char bluff_chat_helper[];
+extern const char bluff_model_chat_helper_py[];
 
 struct bluff_chat {
     bluff_supervisor *supervisor;
@@ -160,7 +160,7 @@ static const char *interpreter(void)
 
 static bool start_helper(bluff_chat *self, bluff_error *err)
 {
-    const char *argv[] = {interpreter(), "-c", bluff_chat_helper, NULL};
+    const char *argv[] = {interpreter(), "-c", bluff_model_chat_helper_py, NULL};
     if (!bluff_supervisor_spawn(self->supervisor, argv, &self->socket, err))
         return false;
     struct timeval timeout = {.tv_sec = TIMEOUT_S};

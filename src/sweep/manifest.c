@@ -69,6 +69,7 @@ char *bluff_plan_print(const bluff_plan *self)
     cJSON_AddStringToObject(json, "name", self->name);
     cJSON_AddNumberToObject(json, "seed", self->seed);
     cJSON_AddItemToObject(json, "budget", bluff_json_exact(self->budget));
+    cJSON_AddItemToObject(json, "expectations", cJSON_Duplicate(self->expectations, true));
     cJSON *models = cJSON_AddArrayToObject(json, "models");
     cJSON *tasks = cJSON_AddArrayToObject(json, "tasks");
     cJSON *series = cJSON_AddArrayToObject(json, "series");

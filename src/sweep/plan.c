@@ -54,6 +54,8 @@ bluff_plan *plan_new(const cJSON *sweep)
         .name = g_strdup(text_or_empty(sweep, "name")),
         .seed = bluff_json_is_integer(seed, 0, UINT32_MAX) ? seed->valuedouble : 0,
         .budget = bluff_json_number(sweep, "budget", INFINITY),
+        .expectations = cJSON_Duplicate(bluff_json_get(sweep, "expectations"), true),
+        .slurm = cJSON_Duplicate(bluff_json_get(sweep, "slurm"), true),
         .models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free),
         .tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free),
         .series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free),
@@ -68,6 +70,8 @@ void bluff_plan_free(bluff_plan *self)
     g_ptr_array_unref(self->series);
     g_ptr_array_unref(self->tasks);
     g_ptr_array_unref(self->models);
+    cJSON_Delete(self->expectations);
+    cJSON_Delete(self->slurm);
     g_free(self->name);
     g_free(self);
 }

@@ -5,7 +5,7 @@
 
 enum { MAX_BASES = 16 };
 
-extern const char bluff_procedures[];
+extern const char bluff_sweep_procedures_json[];
 
 static const struct {
     const char *name, *version;
@@ -28,8 +28,8 @@ static bool check_own(const cJSON *own, const cJSON *all, bluff_error *err)
 
 cJSON *procedures_gather(const cJSON *sweep, bluff_error *err)
 {
-    g_autoptr(cJSON) all =
-        bluff_json_parse(bluff_procedures, strlen(bluff_procedures), "procedures", 1, err);
+    g_autoptr(cJSON) all = bluff_json_parse(
+        bluff_sweep_procedures_json, strlen(bluff_sweep_procedures_json), "procedures", 1, err);
     const cJSON *own = bluff_json_get(sweep, "procedures"), *each;
     cJSON_ArrayForEach (each, own) {
         if (!check_own(each, all, err)) {

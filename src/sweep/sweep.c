@@ -12,6 +12,8 @@ static const key_rule rules[] = {
     {"seed", KEY_INTEGER, "2022", 0, UINT32_MAX},
     {"procedures", KEY_OBJECT, "{\"terse\": {\"prompt\": \"{question} Be brief.\"}}", 0, 0},
     {"budget", KEY_NUMBER, "25", 0, 1e12},
+    {"expectations", KEY_LIST, "[{\"metric\": \"accuracy\", \"below\": 0.2}]", 0, 0},
+    {"slurm", KEY_OBJECT, "{\"nodes\": 2, \"time\": \"4:00:00\"}", 0, 0},
     {0},
 };
 

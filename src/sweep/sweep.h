@@ -85,9 +85,10 @@ bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err);
 
 static inline bluff_hosting entry_hosting(const cJSON *entry)
 {
-    return bluff_json_get(entry, "serve") ? BLUFF_MANAGED
-           : bluff_json_get(entry, "api") ? BLUFF_HOSTED
-                                          : BLUFF_IN_ENGINE;
+    return bluff_json_get(entry, "imported") ? BLUFF_IMPORTED
+           : bluff_json_get(entry, "serve")  ? BLUFF_MANAGED
+           : bluff_json_get(entry, "api")    ? BLUFF_HOSTED
+                                             : BLUFF_IN_ENGINE;
 }
 
 bool served_entry_complete(cJSON *entry, const char *folder, bluff_error *err);

@@ -1,0 +1,7 @@
+#include "cli.h"
+
+bool command_submit(const command *self, char **arguments, bluff_error *err)
+{
+    (void)arguments;
+    return bluff_fail(err, "`bluff %s` is not built yet", self->name);
+}
