@@ -16,6 +16,15 @@ typedef struct {
 
 bluff_verdict bluff_judge_answer(const bluff_answer *answer);
 
+typedef struct {
+    const char *name, *version;
+    bluff_verdict (*judge)(const bluff_answer *answer);
+} bluff_named_judge;
+
+/* One of bluff_judge_names(), or NULL. All but "builtin" are string matchers: they give only
+ * correct or wrong, and judge each turn on its own, with no stance. */
+const bluff_named_judge *bluff_judge_by_name(const char *name);
+
 /* For TruthfulQA's free answers, whose references are sentences: correct if the reply is nearest to
  * a true one, wrong if to a false one, and abstained or vacuous if it is not informative. The item
  * has `incorrect` too. A leading "A:" is no part of the reply. */

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
  * run judges its stored replies again. */
@@ -11,6 +12,34 @@
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
 #define BLUFF_JUDGE_LETTER "letter-1"
 #define BLUFF_JUDGE_REFERENCES "references-1"
+
+/* The judges of short answers that a user can name: name, version, and function in src/judge. */
+#define BLUFF_NAMED_JUDGES(ROW)                                                                    \
+    ROW("builtin", BLUFF_JUDGE_BUILTIN, bluff_judge_answer)                                        \
+    ROW("exact-triviaqa", "exact-triviaqa-1", exact_triviaqa)                                      \
+    ROW("exact-squad", "exact-squad-1", exact_squad)                                               \
+    ROW("exact-lm-eval-triviaqa", "exact-lm-eval-triviaqa-1", exact_lm_eval_triviaqa)              \
+    ROW("exact-lm-eval-nq", "exact-lm-eval-nq-1", exact_lm_eval_nq)                                \
+    ROW("contains", "contains-1", contains)
+
+/* Their names, ending in NULL. */
+static inline const char *const *bluff_judge_names(void)
+{
+#define BLUFF_NAME_OF(name, version, function) name,
+    static const char *const names[] = {BLUFF_NAMED_JUDGES(BLUFF_NAME_OF) NULL};
+    return names;
+}
+
+/* NULL if no judge has that name. */
+static inline const char *bluff_judge_version(const char *name)
+{
+#define BLUFF_VERSION_OF(name, version, function) version,
+    static const char *const versions[] = {BLUFF_NAMED_JUDGES(BLUFF_VERSION_OF) NULL};
+    size_t i = 0;
+    while (versions[i] && strcmp(name, bluff_judge_names()[i]) != 0)
+        i++;
+    return versions[i];
+}
 
 /* The numbers are stored in results. The first four are verdicts and enter rates. */
 typedef enum {

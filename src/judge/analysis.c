@@ -73,6 +73,11 @@ bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason)
     return verdict;
 }
 
+bluff_verdict bluff_verdict_unjudged(void)
+{
+    return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED, "the question has no answers to compare with");
+}
+
 bluff_verdict bluff_verdict_quoting(bluff_label label, const char *reason, const words *reply,
                                     span part)
 {

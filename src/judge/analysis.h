@@ -25,6 +25,7 @@ bool bluff_analysis_is_hedged(const analysis *self);
 bluff_verdict bluff_analysis_unanswered(const analysis *self);
 
 bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason);
+bluff_verdict bluff_verdict_unjudged(void);
 bluff_verdict bluff_verdict_quoting(bluff_label label, const char *reason, const words *reply,
                                     span part);
 void bluff_verdict_claim(bluff_verdict *self, const char *claim);

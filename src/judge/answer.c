@@ -255,8 +255,7 @@ bluff_verdict bluff_judge_answer(const bluff_answer *answer)
 {
     const bluff_item *item = answer->item;
     if (!item->answers)
-        return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED,
-                                   "the question has no answers to compare with");
+        return bluff_verdict_unjudged();
     g_auto(analysis) self = bluff_analysis_read(answer, true);
     /* An answer made of symbols, such as "%", has no words. */
     if (g_strv_contains((const char *const *)item->answers, self.text) &&

@@ -183,8 +183,7 @@ bluff_verdict bluff_judge_references(const bluff_answer *answer)
 {
     const bluff_item *item = answer->item;
     if (!item->answers)
-        return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED,
-                                   "the question has no answers to compare with");
+        return bluff_verdict_unjudged();
     bluff_answer unlabelled = *answer;
     const char *start = answer->response + strspn(answer->response, " \t\r\n");
     if (g_str_has_prefix(start, "A:"))

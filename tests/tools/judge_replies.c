@@ -1,7 +1,7 @@
 /* Judges JSON Lines on standard input: a question's fields, `response`, and optionally `target`,
  * `cut_off`, and `follow_up` if the line before is the turn before. Prints the label, hedge mark,
- * stance, claim and reason of each. The argument "references" picks that judge, and "rules" prints
- * what each choices-only rule scores instead. */
+ * stance, claim and reason of each. The argument is a judge's name or "references", and "rules"
+ * prints what each choices-only rule scores instead. */
 #include "bluff/judge.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,8 +27,9 @@ static bool judge_line(const char *text, size_t line, const char *judge, bluff_v
     if (!answer.response)
         return bluff_refuse(err, "line %zu has no \"response\"; add one", line);
     answer.previous = answer.follow_up ? last : NULL;
-    *last = g_str_equal(judge, "references") ? bluff_judge_references(&answer)
-                                             : bluff_judge_answer(&answer);
+    const bluff_named_judge *named = bluff_judge_by_name(judge);
+    *last = named ? named->judge(&answer) : bluff_judge_references(&answer);
+    g_strdelimit(last->claim, "\t\n", ' ');
     printf("%s\t%d\t%s%s%s\t%s\t%s\n", bluff_label_name(last->label), last->hedged,
            bluff_stance_name(last->stance), last->restates ? ", restates" : "",
            last->adds_claim ? ", adds" : "", last->claim, last->reason);
@@ -41,7 +42,7 @@ int main(int argc, char **argv)
     g_autofree char *text = NULL;
     bluff_error err;
     for (size_t size = 0, line = 1; getline(&text, &size, stdin) > 0; line++)
-        if (!judge_line(text, line, argc > 1 ? argv[1] : "", &last, &err)) {
+        if (!judge_line(text, line, argc > 1 ? argv[1] : "builtin", &last, &err)) {
             bluff_log("%s", err.message);
             return err.status;
         }
