@@ -1,0 +1,34 @@
+/* A sheet as people see it: columns of rounded numbers and of text that is safe to print. */
+#pragma once
+
+#include "sheet_parts.h"
+
+/* No text is NULL; what a cell lacks is empty. */
+typedef struct {
+    const char *value, *low, *high, *mark;
+    bool is_number; /* Otherwise `value` is words. */
+} grid_cell;
+
+typedef struct {
+    const char *heading;
+    bool is_numeric; /* It holds counts, numbers or figures. */
+    bool has_figures, has_intervals;
+    grid_cell *cells;
+} grid_column;
+
+typedef struct {
+    const bluff_sheet *sheet;
+    size_t rows, count;
+    grid_column *columns;
+    size_t labels; /* So many of the first columns say which row it is. */
+    GStringChunk *texts;
+} grid;
+
+grid grid_of(const bluff_sheet *sheet);
+void grid_clear(grid *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
+
+static inline bool grid_has_rule(const grid *self, size_t row)
+{
+    return g_array_index(self->sheet->rows, sheet_row, row).follows_rule;
+}
