@@ -1,0 +1,1 @@
+"""Draws the tables of `bluff report` as figures."""
