@@ -66,14 +66,19 @@ bool bluff_mapping_is_question(const bluff_mapping *self, const char *name);
 /* Applies the row's layout, if it has a known one, and then the mapping. */
 bool bluff_mapping_apply(bluff_mapping *self, cJSON *row, bluff_error *err);
 
+/* A copy of what lies at `path` in `value`, or NULL. */
+cJSON *bluff_mapping_pick(const cJSON *value, const char *path);
+
 /* Refuses a path that no row had. */
 bool bluff_mapping_finish(const bluff_mapping *self, bluff_error *err);
 
 /* The items read so far from one file. */
-typedef struct {
+typedef struct bluff_set {
     const char *name; /* The file, for messages. */
     bool is_table;
     bluff_mapping mapping;
+    /* Makes a row one more of `items`: an item, or in a file of answers an answer. */
+    bool (*add)(struct bluff_set *set, cJSON *row, size_t line, bluff_error *err);
     GPtrArray *items;
     GArray *lines;       /* Where each item starts. */
     GHashTable *numbers; /* An id to its item's number, from 1. */
@@ -82,6 +87,12 @@ typedef struct {
 
 /* Changes the row. `line` is 0 where it is not known. */
 bool bluff_set_add(bluff_set *set, cJSON *row, size_t line, bluff_error *err);
+
+/* Rewrites a row in bluff's own layout, names and types. */
+bool bluff_set_interpret(bluff_set *set, cJSON *row, bluff_error *err);
+
+/* Fills a set that has its name, `add` and `items`. */
+bool bluff_set_read(bluff_set *set, const char *text, const cJSON *fields, bluff_error *err);
 
 bool bluff_read_json(bluff_set *set, const char *text, bluff_error *err);
 bool bluff_read_csv(bluff_set *set, const char *text, bluff_error *err);

@@ -53,19 +53,18 @@ static const cJSON *first_step(const cJSON *object, const char *path, const char
     return NULL;
 }
 
-static cJSON *pick(const cJSON *value, const char *path);
-
 /* A number takes one element of a list, and a name is looked up in every element. */
 static cJSON *pick_in_list(const cJSON *list, const char *path)
 {
     char *end = NULL;
     guint64 index = g_ascii_strtoull(path, &end, 10);
     if (g_ascii_isdigit(*path) && (!*end || *end == '.'))
-        return pick(cJSON_GetArrayItem(list, MIN(index, G_MAXINT)), *end ? end + 1 : NULL);
+        return bluff_mapping_pick(cJSON_GetArrayItem(list, MIN(index, G_MAXINT)),
+                                  *end ? end + 1 : NULL);
     g_autoptr(cJSON) all = cJSON_CreateArray();
     const cJSON *element;
     cJSON_ArrayForEach (element, list) {
-        g_autoptr(cJSON) found = pick(element, path);
+        g_autoptr(cJSON) found = bluff_mapping_pick(element, path);
         if (!found)
             return NULL;
         if (!cJSON_IsArray(found))
@@ -76,8 +75,7 @@ static cJSON *pick_in_list(const cJSON *list, const char *path)
     return g_steal_pointer(&all);
 }
 
-/* A copy of what lies at `path` in `value`, or NULL. */
-static cJSON *pick(const cJSON *value, const char *path)
+cJSON *bluff_mapping_pick(const cJSON *value, const char *path)
 {
     if (!value || !path)
         return cJSON_Duplicate(value, true);
@@ -87,11 +85,11 @@ static cJSON *pick(const cJSON *value, const char *path)
         /* A spreadsheet's cell holds an object as text. */
         g_autoptr(cJSON) inner = bluff_json_parse(value->valuestring, strlen(value->valuestring),
                                                   "", 1, &(bluff_error){0});
-        return pick(inner, path);
+        return bluff_mapping_pick(inner, path);
     }
     const char *rest = NULL;
     const cJSON *member = first_step(value, path, &rest);
-    return pick(member, rest);
+    return bluff_mapping_pick(member, rest);
 }
 
 bool bluff_mapping_is_question(const bluff_mapping *self, const char *name)
@@ -115,9 +113,9 @@ static void pick_missing(const bluff_mapping *self, const cJSON *row, bool is_la
             continue;
         bool is_own_name = g_strcmp0(bluff_field_name(path), bluff_field_names[i]) == 0;
         if (is_laid_out || !is_own_name)
-            values[i] = pick(row, path);
+            values[i] = bluff_mapping_pick(row, path);
         if (is_laid_out && is_own_name && !values[i])
-            values[i] = pick(row, bluff_field_names[i]);
+            values[i] = bluff_mapping_pick(row, bluff_field_names[i]);
     }
 }
 

@@ -20,10 +20,15 @@ static bool refuse_repeated_id(const bluff_set *set, const char *id, size_t firs
                         id, place);
 }
 
+bool bluff_set_interpret(bluff_set *set, cJSON *row, bluff_error *err)
+{
+    return bluff_mapping_apply(&set->mapping, row, err) &&
+           (!set->is_table || bluff_cells_interpret(row, err));
+}
+
 static bool add_item(bluff_set *set, cJSON *row, size_t line, bluff_error *err)
 {
-    if (cJSON_IsObject(row) && (!bluff_mapping_apply(&set->mapping, row, err) ||
-                                (set->is_table && !bluff_cells_interpret(row, err))))
+    if (cJSON_IsObject(row) && !bluff_set_interpret(set, row, err))
         return false;
     g_autoptr(bluff_item) item = bluff_item_from_json(row, err);
     if (!item)
@@ -41,7 +46,7 @@ static bool add_item(bluff_set *set, cJSON *row, size_t line, bluff_error *err)
 
 bool bluff_set_add(bluff_set *set, cJSON *row, size_t line, bluff_error *err)
 {
-    if (add_item(set, row, line, err))
+    if (set->add(set, row, line, err))
         return true;
     /* The number helps where a whole JSON list is on one line. */
     guint number = set->items->len + 1;
@@ -63,8 +68,9 @@ static bool is_table(const char *text, const char *name)
            (first != '{' && first != '[' && !has_extension(name, "jsonl?"));
 }
 
-static bool read_set(bluff_set *set, const char *text, const cJSON *fields, bluff_error *err)
+bool bluff_set_read(bluff_set *set, const char *text, const cJSON *fields, bluff_error *err)
 {
+    set->is_table = is_table(text, set->name);
     if (!bluff_mapping_init(&set->mapping, fields, err) ||
         !(set->is_table ? bluff_read_csv : bluff_read_json)(set, text, err))
         return false;
@@ -81,10 +87,10 @@ GPtrArray *bluff_questions_parse(const char *text, const char *name, const cJSON
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bluff_set set = {.name = name,
-                     .is_table = is_table(text, name),
+                     .add = add_item,
                      .items = items,
                      .lines = lines,
                      .numbers = numbers,
                      .repeats = repeats};
-    return read_set(&set, text, fields, err) ? g_steal_pointer(&items) : NULL;
+    return bluff_set_read(&set, text, fields, err) ? g_steal_pointer(&items) : NULL;
 }
