@@ -1,7 +1,94 @@
-#include "cli.h"
+#include "labels.h"
+
+static void print_figures(const cJSON *report)
+{
+    g_autoptr(cJSON) rows = cJSON_Duplicate(bluff_json_get(report, "by_model"), true);
+    cJSON *all = cJSON_CreateObject();
+    bluff_json_add_text(all, "model", rows->child ? "(all)" : NULL);
+    const cJSON *figure;
+    cJSON_ArrayForEach (figure, report)
+        if (cJSON_IsNumber(figure))
+            cJSON_AddNumberToObject(all, figure->string, figure->valuedouble);
+    cJSON_InsertItemInArray(rows, 0, all);
+    cli_labels_print_rows(rows);
+}
+
+static void print_matrix(const cJSON *matrix)
+{
+    g_autoptr(cJSON) rows = cJSON_CreateArray();
+    const cJSON *counts, *count;
+    cJSON_ArrayForEach (counts, matrix) {
+        cJSON *row = cJSON_CreateObject();
+        bluff_json_add_text(row, "people \\ judge", counts->string);
+        cJSON_ArrayForEach (count, counts)
+            cJSON_AddNumberToObject(row, count->string, count->valuedouble);
+        cJSON_AddItemToArray(rows, row);
+    }
+    putchar('\n');
+    cli_labels_print_rows(rows);
+}
+
+static void print_disagreement(const cJSON *row)
+{
+    g_auto(GStrv) answers = bluff_json_strings(bluff_json_get(row, "answers"));
+    g_autofree char *accepted = g_strjoinv(" | ", answers);
+    g_autofree char *verdict =
+        g_strdup_printf("%s (%s)", bluff_json_text(row, "judge"), bluff_json_text(row, "reason"));
+    putchar('\n');
+    bluff_print_labelled(stdout, "question: ", bluff_json_text(row, "question"));
+    if (*answers)
+        bluff_print_labelled(stdout, "accepted: ", accepted);
+    bluff_print_labelled(stdout, "response: ", bluff_json_text(row, "response"));
+    bluff_print_labelled(stdout, "people:   ", bluff_json_text(row, "people"));
+    bluff_print_labelled(stdout, "judge:    ", verdict);
+}
+
+static void print_report(const cJSON *report, int shown)
+{
+    printf("Agreement of %s with people\n\n", bluff_json_text(report, "judge"));
+    print_figures(report);
+    const cJSON *each, *disagreements = bluff_json_get(report, "disagreements");
+    cJSON_ArrayForEach (each, bluff_json_get(report, "confusion"))
+        print_matrix(each);
+    int count = cJSON_GetArraySize(disagreements), printed = 0;
+    for (each = disagreements->child; each && printed < shown; each = each->next, printed++)
+        print_disagreement(each);
+    if (printed < count)
+        printf("\n%d of %d disagreements shown; for all, add --show %d or --format json\n", printed,
+               count, count);
+}
 
 bool command_judge_check(const command *self, char **arguments, bluff_error *err)
 {
-    (void)arguments;
-    return bluff_fail(err, "`bluff %s` is not built yet", self->name);
+    g_autofree char *name = NULL;
+    gboolean is_distinct = FALSE;
+    int shown = 10;
+    const GOptionEntry options[] = {
+        {"judge", 0, 0, G_OPTION_ARG_FILENAME, &name,
+         "The judge to measure; by default builtin, or truthfulqa for its labels", "NAME_OR_FILE"},
+        {"distinct", 0, 0, G_OPTION_ARG_NONE, &is_distinct,
+         "Leave out answers that copy a reference or an earlier answer", NULL},
+        {"show", 0, 0, G_OPTION_ARG_INT, &shown, "Disagreements to print as text (10)", "N"},
+        {0},
+    };
+    g_auto(label_files) files = {0};
+    if (!cli_labels_read(&files, self, arguments, options, err))
+        return false;
+    const bluff_named_judge *judge = bluff_judge_by_name(name ? name : "builtin");
+    if (!judge)
+        return bluff_refuse(err, "--judge: there is no \"%s\"", name);
+    g_autofree bluff_verdict *verdicts = g_new(bluff_verdict, files.answers->len);
+    for (guint i = 0; i < files.answers->len; i++) {
+        const bluff_given_answer *given = files.answers->pdata[i];
+        verdicts[i] =
+            judge->judge(&(bluff_answer){.item = given->item, .response = given->response});
+    }
+    g_autofree bool *copies = is_distinct ? bluff_labelled_find_copies(files.answers) : NULL;
+    g_autoptr(cJSON) report = bluff_labelled_compare(files.answers, verdicts, copies);
+    bluff_json_add_text(report, "judge", judge->version);
+    if (files.as_json)
+        cli_labels_print_json(report);
+    else
+        print_report(report, shown);
+    return true;
 }
