@@ -68,6 +68,7 @@ bluff_embed(questions bluff_questions_invented_100 ${PROJECT_SOURCE_DIR}/questio
 bluff_embed(questions bluff_questions_controls ${PROJECT_SOURCE_DIR}/questions/controls.jsonl)
 bluff_embed(questions bluff_invent_recipe ${PROJECT_SOURCE_DIR}/questions/invent.json)
 bluff_embed(questions bluff_invent_real ${PROJECT_SOURCE_DIR}/questions/invent-real.txt)
+bluff_embed(report bluff_figures_py ${PROJECT_SOURCE_DIR}/analysis/bluff_analysis/figures.py)
 bluff_find_python(python)
 target_compile_definitions(model PRIVATE BLUFF_DEFAULT_PYTHON="${python}")
 
