@@ -8,7 +8,9 @@ typedef enum {
     BLUFF_FORMAT_TEXT,
     BLUFF_FORMAT_CSV,
     BLUFF_FORMAT_JSON,
-    BLUFF_FORMAT_JSONL
+    BLUFF_FORMAT_JSONL,
+    BLUFF_FORMAT_MARKDOWN, /* These two are for sheets only. */
+    BLUFF_FORMAT_LATEX,
 } bluff_format;
 
 /* Rows are JSON objects, all with the same keys in the same order. Text is aligned, so it appears

@@ -10,7 +10,8 @@ typedef struct bluff_study bluff_study;
 typedef struct {
     const GArray *thresholds; /* Doubles, at which to score closed arms. */
     const char *by;           /* What to split the rows by. */
-    const char *metric;       /* The one to fit or compare. */
+    const char *baseline;     /* The model to compare the others with. */
+    char **metrics;           /* Those to fit or compare. */
 } bluff_table_options;
 
 /* Adds the table's sheets, or none if the study has nothing for it. */

@@ -15,7 +15,8 @@ static const struct {
 static const char *keep(grid *self, const char *text)
 {
     g_autofree char *safe = bluff_text_printable(text ? text : "", FALSE);
-    return g_string_chunk_insert_const(self->texts, safe);
+    g_autofree char *respelt = self->respell ? self->respell(safe) : NULL;
+    return g_string_chunk_insert_const(self->texts, respelt ? respelt : safe);
 }
 
 static const char *rounded(grid *self, bluff_style style, double number)
@@ -34,7 +35,9 @@ static grid_cell shown(grid *self, const sheet_cell *cell)
     bluff_estimate number = cell->number;
     grid_cell out = {"", "", "", keep(self, cell->mark), false};
     if (cell->type == CELL_TEXT || cell->text) {
-        out.value = keep(self, cell->text);
+        g_autofree char *words = g_strjoin(" ", cell->text ? cell->text : "", cell->mark, NULL);
+        out.value = keep(self, words);
+        out.mark = "";
     } else if (isnan(number.value)) {
         out.value = cell->type == CELL_FIGURE ? "-" : "";
         out.is_number = true;
@@ -58,11 +61,10 @@ static grid_cell shown(grid *self, const sheet_cell *cell)
 /* Finds a heading's column. A new one goes at `next`, after that of the cell before it. */
 static guint place(grid *self, GArray *columns, const char *heading, guint next)
 {
-    const char *safe = keep(self, heading);
     for (guint i = 0; i < columns->len; i++)
-        if (g_array_index(columns, grid_column, i).heading == safe)
+        if (g_array_index(columns, grid_column, i).identity == heading)
             return i;
-    grid_column column = {safe, .cells = g_new(grid_cell, self->rows)};
+    grid_column column = {keep(self, heading), heading, .cells = g_new(grid_cell, self->rows)};
     for (size_t row = 0; row < self->rows; row++)
         column.cells[row] = (grid_cell){"", "", "", "", false};
     g_array_insert_val(columns, next, column);
@@ -93,9 +95,9 @@ static bool is_blank(const grid_column *column, size_t rows)
     return true;
 }
 
-grid grid_of(const bluff_sheet *sheet)
+grid grid_of(const bluff_sheet *sheet, char *(*respell)(const char *text))
 {
-    grid self = {sheet, sheet->rows->len, .texts = g_string_chunk_new(1024)};
+    grid self = {sheet, sheet->rows->len, .texts = g_string_chunk_new(1024), .respell = respell};
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(grid_column));
     for (size_t row = 0; row < self.rows; row++)
         add_row(&self, columns, row);

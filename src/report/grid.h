@@ -6,12 +6,13 @@
 /* No text is NULL; what a cell lacks is empty. */
 typedef struct {
     const char *value, *low, *high, *mark;
-    bool is_number; /* Otherwise `value` is words. */
+    bool is_number; /* Otherwise `value` is words, which end with their mark. */
 } grid_cell;
 
 typedef struct {
     const char *heading;
-    bool is_numeric; /* It holds counts, numbers or figures. */
+    const char *identity; /* The sheet's own copy of the heading. */
+    bool is_numeric;      /* It holds counts, numbers or figures. */
     bool has_figures, has_intervals;
     grid_cell *cells;
 } grid_column;
@@ -22,9 +23,11 @@ typedef struct {
     grid_column *columns;
     size_t labels; /* So many of the first columns say which row it is. */
     GStringChunk *texts;
+    char *(*respell)(const char *text);
 } grid;
 
-grid grid_of(const bluff_sheet *sheet);
+/* `respell`, unless NULL, gives what to show for each text, for g_free. */
+grid grid_of(const bluff_sheet *sheet, char *(*respell)(const char *text));
 void grid_clear(grid *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
 

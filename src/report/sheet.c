@@ -165,13 +165,19 @@ void bluff_sheet_hide_interval(bluff_sheet *self)
 
 void bluff_sheets_print(const GPtrArray *sheets, const char *name, bluff_format format, FILE *out)
 {
-    (void)name;
-    if (format != BLUFF_FORMAT_TEXT) {
+    if (format == BLUFF_FORMAT_LATEX) {
+        sheets_print_latex(sheets, name, out);
+    } else if (format == BLUFF_FORMAT_MARKDOWN) {
+        for (guint i = 0; i < sheets->len; i++) {
+            fputs(i ? "\n" : "", out);
+            sheet_print_markdown(sheets->pdata[i], out);
+        }
+    } else if (format == BLUFF_FORMAT_TEXT) {
+        for (guint i = 0; i < sheets->len; i++) {
+            fputs(i ? "\n\n" : "", out);
+            sheet_print_text(sheets->pdata[i], out);
+        }
+    } else {
         sheets_print_tidy(sheets, format, out);
-        return;
-    }
-    for (guint i = 0; i < sheets->len; i++) {
-        fputs(i ? "\n\n" : "", out);
-        sheet_print_text(sheets->pdata[i], out);
     }
 }

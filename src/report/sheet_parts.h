@@ -31,6 +31,8 @@ struct bluff_sheet {
     bool rule_is_due;
 };
 
-/* The renderers. Those for people print one sheet. */
+/* The renderers. For people, a sheet without columns is a paragraph: its caption. */
 void sheets_print_tidy(const GPtrArray *sheets, bluff_format format, FILE *out);
+void sheets_print_latex(const GPtrArray *sheets, const char *name, FILE *out);
+void sheet_print_markdown(const bluff_sheet *sheet, FILE *out);
 void sheet_print_text(const bluff_sheet *sheet, FILE *out);

@@ -1,0 +1,58 @@
+/* Fits a grid into a width, for the terminal and for the printed page. */
+#pragma once
+
+#include "grid.h"
+
+/* Widths are in any one unit. */
+typedef struct {
+    int (*width_of)(gunichar c);
+    int width, gap;
+    double interval_scale; /* Intervals may be set in smaller type. */
+} medium;
+
+int medium_measure(const medium *self, const char *text);
+
+/* Breaks at blanks, and inside a word that is too long. At least one line; for g_strfreev. */
+char **medium_wrap(const medium *self, const char *text, int width);
+
+typedef struct {
+    int whole;
+    int value, low, high, interval, mark; /* The widest of each, among numbers. */
+} column_widths;
+
+/* In this order, until it fits: headings wrap, long text wraps, intervals go below their values,
+ * and the columns are dealt into panels, each of which starts with the same labels. */
+typedef struct {
+    const grid *grid;
+    const medium *medium;
+    column_widths *widths;
+    bool is_stacked;
+    GPtrArray *panels; /* For each, a GArray of size_t: its columns. */
+} layout;
+
+layout layout_of(const grid *cells, const medium *where);
+void layout_clear(layout *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(layout, layout_clear)
+
+int layout_panel_width(const layout *self, const GArray *panel);
+
+/* One row of a panel, or its headings: for each column, its lines as a string vector. */
+typedef struct {
+    GPtrArray *columns;
+    guint height;
+} line_block;
+
+/* Headings end on the same line. */
+line_block layout_headings(const layout *self, const GArray *panel);
+
+/* Words are wrapped. A number has one empty line, and another for an interval below it. */
+line_block layout_row(const layout *self, const GArray *panel, size_t row);
+
+/* Empty below a cell's last line. */
+const char *line_block_at(const line_block *self, guint column, guint line);
+
+static inline void line_block_clear(line_block *self)
+{
+    g_ptr_array_unref(self->columns);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(line_block, line_block_clear)
