@@ -12,6 +12,7 @@ static const key_rule rules[] = {
     {"family", KEY_TEXT, "\"pythia\"", 0, 0},
     {"stage", KEY_TEXT, "\"base\"", 0, 0},
     {"step", KEY_INTEGER, "4000", 0, MOST_STEPS},
+    {"same_weights_as", KEY_TEXT, "\"pythia-70m-0\"", 0, 0},
     {"parameters", KEY_INTEGER, "124000000", 1, 1e14},
     {"dtype", KEY_TEXT, "\"float32\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
