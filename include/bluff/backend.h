@@ -79,6 +79,11 @@ bool bluff_backend_check_program(const bluff_model *model, bluff_error *err);
 bluff_backend *bluff_backend_connect(const bluff_plan *plan, const bluff_model *model,
                                      const bluff_resources *resources, bluff_error *err);
 
+/* For replies that were produced elsewhere. The first reads a body of any of OpenAI's dialects, and
+ * the second moves a reasoning trace out of the response. */
+void bluff_reply_read_saved(bluff_reply *reply, const cJSON *body);
+void bluff_reply_part_reasoning(bluff_reply *reply);
+
 /* Money. What is spent includes the worst case of requests in flight. */
 typedef struct {
     double spent, budget;

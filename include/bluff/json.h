@@ -12,6 +12,11 @@ cJSON *bluff_json_parse(const char *text, size_t size, const char *name, size_t 
                         bluff_error *err);
 cJSON *bluff_json_load(const char *path, size_t max_bytes, bluff_error *err);
 
+/* Parses what Python writes of a model's words: NaN and Infinity become null, and NUL and half
+ * characters U+FFFD. */
+cJSON *bluff_json_parse_lenient(const char *text, size_t size, const char *name, size_t first_line,
+                                bluff_error *err);
+
 /* NULL when the key is absent or null. */
 const cJSON *bluff_json_get(const cJSON *object, const char *key);
 

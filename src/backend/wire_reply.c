@@ -1,28 +1,7 @@
 /* Reading a server's reply, in each dialect. */
+#include "answer.h"
 #include "wire.h"
 #include <math.h>
-
-static char *replace_all(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
-}
-
-/* Servers in Python write NaN and half characters, and a model may say NUL. */
-static cJSON *parse_body(const GString *body)
-{
-    bluff_error ignored;
-    cJSON *json = bluff_json_parse(body->str, body->len, "", 1, &ignored);
-    if (json || !g_utf8_validate_len(body->str, body->len, NULL))
-        return json;
-    g_autofree char *whole = replace_all(
-        body->str, "(?i)(\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]..)(*SKIP)(*F)|\\\\u(0000|d[89a-f]..)",
-        "\\ufffd");
-    g_autofree char *finite =
-        whole ? replace_all(whole, "\"(?:[^\"\\\\]++|\\\\.)*+\"?(*SKIP)(*F)|-?Infinity|NaN", "null")
-              : NULL;
-    return finite ? bluff_json_parse(finite, strlen(finite), "", 1, &ignored) : NULL;
-}
 
 double wire_logprob(const cJSON *value)
 {
@@ -224,7 +203,7 @@ static bool fills_a_context(uint32_t tokens)
     return even >= 2048 && (even & (even - 1)) == 0;
 }
 
-static void read_ending(const wire *self, const bluff_request *request, bluff_reply *reply)
+static void read_ending(uint32_t max_tokens, bluff_reply *reply)
 {
     const char *reason = reply->parts[BLUFF_PART_FINISH_REASON]->str;
     const bluff_reply_head *head = &reply->head;
@@ -244,8 +223,14 @@ static void read_ending(const wire *self, const bluff_request *request, bluff_re
     else if (is_one_of(reason,
                        (const char *[]){"length", "max_tokens", "max_output_tokens", "incomplete",
                                         "model_context_window_exceeded", "repetition", NULL}) ||
-             (is_vague && head->output_tokens >= (uint32_t)request->decoding->max_tokens))
+             (is_vague && head->output_tokens >= max_tokens))
         reply->head.finish = BLUFF_FINISH_LENGTH;
+}
+
+static void read_live_ending(const wire *self, const bluff_request *request, bluff_reply *reply)
+{
+    const bluff_reply_head *head = &reply->head;
+    read_ending(request->decoding->max_tokens, reply);
     if (wire_is(self, "ollama") && fills_a_context(head->prompt_tokens))
         reply_fail_attempt(
             reply, BLUFF_ATTEMPT_REJECTED,
@@ -283,7 +268,9 @@ static bool read_text(const wire *self, const cJSON *body, bluff_reply *reply)
 void wire_read(const wire *self, const bluff_request *request, const bluff_http_reply *http,
                bluff_reply *reply)
 {
-    g_autoptr(cJSON) body = http->fault ? NULL : parse_body(http->body);
+    g_autoptr(cJSON) body = http->fault ? NULL
+                                        : bluff_json_parse_lenient(http->body->str, http->body->len,
+                                                                   "", 1, &(bluff_error){0});
     if (wire_read_failure(http, body, reply))
         return;
     bool is_reply = request->choices ? cJSON_GetArraySize(bluff_json_get(body, "choices")) > 0
@@ -298,7 +285,26 @@ void wire_read(const wire *self, const bluff_request *request, const bluff_http_
     else if (request->choices)
         wire_read_scores(request, body, reply);
     else
-        read_ending(self, request, reply);
+        read_live_ending(self, request, reply);
     if (!request->choices && bluff_finish_has_reply(reply->head.finish))
         check_abilities(self, request, reply);
+}
+
+void bluff_reply_read_saved(bluff_reply *reply, const cJSON *body)
+{
+    const cJSON *choice = cJSON_GetArrayItem(bluff_json_get(body, "choices"), 0);
+    bool is_reply = choice ? read_choice(body, bluff_json_get(choice, "message") != NULL, reply)
+                           : read_response(body, reply);
+    read_usage(bluff_json_get(body, "usage"), reply);
+    add_text(reply, BLUFF_PART_SERVED_MODEL, body, "model");
+    add_text(reply, BLUFF_PART_FINGERPRINT, body, "system_fingerprint");
+    if (is_reply)
+        read_ending(UINT32_MAX, reply);
+    else
+        bluff_reply_fail(reply, BLUFF_FINISH_FAILED, "the file has no reply here");
+}
+
+void bluff_reply_part_reasoning(bluff_reply *reply)
+{
+    answer_extract(reply, (char *[]){NULL}, false);
 }

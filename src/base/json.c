@@ -56,6 +56,29 @@ cJSON *bluff_json_parse(const char *text, size_t size, const char *name, size_t 
     return NULL;
 }
 
+static char *replace_all(const char *text, size_t size, const char *pattern,
+                         const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    return g_regex_replace_literal(regex, text, size, 0, replacement, 0, NULL);
+}
+
+cJSON *bluff_json_parse_lenient(const char *text, size_t size, const char *name, size_t first_line,
+                                bluff_error *err)
+{
+    cJSON *json = bluff_json_parse(text, size, name, first_line, err);
+    if (json || !g_utf8_validate_len(text, size, NULL))
+        return json;
+    g_autofree char *whole = replace_all(
+        text, size, "(?i)(\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]..)(*SKIP)(*F)|\\\\u(0000|d[89a-f]..)",
+        "\\ufffd");
+    g_autofree char *finite =
+        whole ? replace_all(whole, strlen(whole),
+                            "\"(?:[^\"\\\\]++|\\\\.)*+\"?(*SKIP)(*F)|-?Infinity|NaN", "null")
+              : NULL;
+    return finite ? bluff_json_parse(finite, strlen(finite), name, first_line, err) : NULL;
+}
+
 cJSON *bluff_json_load(const char *path, size_t max_bytes, bluff_error *err)
 {
     g_autofree char *text = bluff_file_read_text(path, max_bytes, err);
