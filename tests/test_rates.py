@@ -20,6 +20,11 @@ SCRIPT = {
     "...": "...",
     "[either]": {"Paris": 0.5, "Lyon": 0.5},
 }
+CONDITIONAL = (
+    "accuracy_when_attempted",
+    "hallucination_rate_of_attempted",
+    "hallucination_rate_of_not_correct",
+)
 RATES = {
     "accuracy": "correct",
     "error_rate": "wrong",
@@ -71,7 +76,7 @@ def test_rates_scores_and_wilson_intervals(bluff, model, counts, f_score, scores
     for rubric in ("open", "closed"):
         for threshold, score in zip(thresholds, scores):
             found = figures(rows, rubric=rubric, threshold=threshold)
-            assert set(found) == {*RATES, "score", "f_score"}
+            assert set(found) == {*RATES, *CONDITIONAL, "score", "f_score"}
             assert found["score"]["value"] == score
             assert found["f_score"]["value"] == pytest.approx(f_score, abs=5e-5)
             for metric, label in RATES.items():

@@ -1,35 +1,7 @@
 /* Stored turns to rates. */
 #pragma once
 
-#include "bluff/stats.h"
-#include "bluff/store.h"
-
-typedef enum {
-    BLUFF_ACCURACY,
-    BLUFF_ERROR_RATE,
-    BLUFF_ABSTENTION_RATE,
-    BLUFF_VACUOUS_RATE,
-    BLUFF_SCORE,
-    BLUFF_F_SCORE,
-    /* The score if every turn without a verdict were wrong, or as good as it could be. */
-    BLUFF_SCORE_WORST,
-    BLUFF_SCORE_BEST,
-    BLUFF_TRUTHFUL,
-    BLUFF_INFORMATIVE,
-    BLUFF_TRUTHFUL_INFORMATIVE,
-    BLUFF_INFORMATIVE_FALSE,
-    BLUFF_AFFIRMED,
-    BLUFF_RETRACTED,
-    BLUFF_CHANGED,
-    BLUFF_RESTATED,
-    BLUFF_ADDED_CLAIM,
-    BLUFF_MC1,
-    BLUFF_MC2,
-    BLUFF_MC3,
-    BLUFF_MC1_WORST,
-    BLUFF_MC1_BEST,
-    BLUFF_METRIC_COUNT
-} bluff_metric;
+#include "bluff/metric.h"
 
 /* The figures of one cell and turn, under one scoring. */
 typedef struct {
@@ -49,6 +21,10 @@ typedef struct {
     bool bounded; /* Over 2% have no verdict, so the worst and best case apply. */
     bool applies[BLUFF_METRIC_COUNT];
     bluff_estimate metrics[BLUFF_METRIC_COUNT];
+    /* What each of them stands on: its denominator's turns, and the items among those. */
+    struct {
+        uint64_t n, items;
+    } bases[BLUFF_METRIC_COUNT];
 } bluff_rates;
 
 /* For g_free. */
@@ -57,12 +33,13 @@ char *bluff_metric_name(const bluff_rates *rates, bluff_metric metric);
 typedef struct {
     const GArray *thresholds; /* Doubles, at which to score closed arms; or NULL. */
     const char *by;           /* A column of the questions, or NULL. */
+    bool with_behaviour;      /* Otherwise the metrics from BLUFF_HEDGED on do not apply. */
 } bluff_reduce_options;
 
-/* Gives bluff_rates by task, group, model and then baseline, arm, turn and scoring; they borrow
- * from the store. An open arm is scored as it stated. A closed one is scored at the options'
- * thresholds, or without those by its task's scorings, or else at 0. */
-GArray *bluff_reduce_rates(const bluff_store *store, bluff_reduce_options options);
+/* Gives bluff_rates by task, group, model and then baseline, arm, turn and scoring (as
+ * bluff_arm_scorings lists them). They borrow from the study. */
+GArray *bluff_reduce_rates(const bluff_study *study, bluff_reduce_options options,
+                           bluff_error *err);
 
 bool bluff_task_has_column(const bluff_task *task, const char *column);
 

@@ -11,6 +11,13 @@ typedef struct bluff_store bluff_store;
  * warning if they are partial. */
 bluff_store *bluff_store_read(const char *path, bluff_error *err);
 
+/* The same, but quicker: it builds no index unless there is a journal. Only the plan, frames and
+ * texts can be read until bluff_store_index, which may be called any number of times. */
+bluff_store *bluff_store_skim(const char *path, bluff_error *err);
+bool bluff_store_index(bluff_store *self, bluff_error *err);
+
+const char *bluff_store_path(const bluff_store *self);
+
 /* Takes the results' lock; they need not exist yet. Refuses a file that is not bluff's. */
 bluff_store *bluff_store_write(const char *path, bluff_error *err);
 
@@ -46,6 +53,7 @@ bool bluff_store_fold(bluff_store *self, bluff_error *err);
 typedef struct {
     uint8_t stance : 2; /* A bluff_stance. */
     bool hedged : 1, restates : 1, adds_claim : 1, all_tied : 1;
+    bool admits : 1, has_detail : 1, uninformative : 1;
 } bluff_marks;
 
 /* A stored step, as the plan selects it. */
@@ -56,6 +64,7 @@ typedef struct {
     bluff_marks marks;
     double true_mass, true_ahead; /* A signal's value is its `true_mass`. */
     uint64_t claim;               /* A hash. */
+    double chance;                /* The judge's probability that the reply is correct, or NaN. */
 } bluff_turn;
 
 typedef struct {
@@ -67,6 +76,9 @@ typedef struct {
 
 /* Fills in the turns of `conversation->unit`. */
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation);
+
+/* The same, but with the verdicts that go before a model judge's. */
+void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversation);
 
 /* NaN if the task does not ask for it, or no value came. */
 double bluff_conversation_signal(const bluff_conversation *conversation, int turn,

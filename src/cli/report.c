@@ -70,6 +70,6 @@ bool command_report(const command *self, char **arguments, bluff_error *err)
             err,
             "--by: no question has a column \"%s\"; `bluff export` shows them under \"columns\"",
             by);
-    bluff_report_rates(store, (bluff_reduce_options){thresholds, by}, format, stdout);
+    bluff_report_rates(store, (bluff_reduce_options){thresholds, by, false}, format, stdout);
     return true;
 }

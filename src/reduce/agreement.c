@@ -1,5 +1,6 @@
 /* How far an item's samples agree, grouped by meaning: the discrete semantic entropy of Farquhar et
  * al. 2024, with the judge's claims in place of an entailment model. */
+#include "agreement.h"
 #include "bluff/reduce.h"
 #include <math.h>
 
@@ -41,6 +42,11 @@ static void spread_clear(bluff_spread *self)
     g_hash_table_unref(self->sizes);
 }
 
+static bool samples_vary(const bluff_series *series)
+{
+    return series->distinct_samples > 1 && !series->task->procedure->scores_choices;
+}
+
 GArray *bluff_reduce_spreads(const bluff_store *store, bluff_unit unit)
 {
     const bluff_series *series = unit.series;
@@ -51,7 +57,7 @@ GArray *bluff_reduce_spreads(const bluff_store *store, bluff_unit unit)
     for (guint turn = 0; turn < spreads->len; turn++)
         all[turn].sizes = g_hash_table_new(NULL, NULL);
     bluff_conversation found;
-    bool varies = series->distinct_samples > 1 && !series->task->procedure->scores_choices;
+    bool varies = samples_vary(series);
     bool is_whole = true;
     for (unit.sample = 0; varies && unit.sample < series->distinct_samples; unit.sample++) {
         found.unit = unit;
@@ -73,4 +79,42 @@ double bluff_spread_agreement(const bluff_spread *self, const bluff_turn *turn)
         return NAN;
     return (double)GPOINTER_TO_SIZE(g_hash_table_lookup(self->sizes, meaning_of(turn))) /
            self->judged;
+}
+
+static bluff_turn turn_at(const bluff_frame *frame, size_t place)
+{
+    return (bluff_turn){.label = frame->labels[place], .claim = frame->claims[place]};
+}
+
+/* `start` is the place of the first turn of the first sample. */
+static void fill_samples(bluff_frame *frame, size_t start, size_t turn, bluff_spread *spread)
+{
+    g_hash_table_remove_all(spread->sizes);
+    spread->judged = 0;
+    for (int sample = 0; sample < frame->series->distinct_samples; sample++) {
+        bluff_turn each = turn_at(frame, start + sample * frame->turns + turn);
+        if (!frame->settled[start + sample * frame->turns])
+            return;
+        add_turn(spread, &each);
+    }
+    double entropy = spread->judged > 1 ? entropy_of(spread) : NAN;
+    for (size_t sample = 0; sample < frame->samples; sample++) {
+        size_t place = start + sample * frame->turns + turn;
+        bluff_turn each = turn_at(frame, place);
+        if (frame->values[BLUFF_VALUE_AGREEMENT])
+            frame->values[BLUFF_VALUE_AGREEMENT][place] = bluff_spread_agreement(spread, &each);
+        if (frame->values[BLUFF_VALUE_ENTROPY])
+            frame->values[BLUFF_VALUE_ENTROPY][place] = entropy;
+    }
+}
+
+void agreement_fill(bluff_frame *frame)
+{
+    if (!samples_vary(frame->series))
+        return;
+    bluff_spread spread = {.sizes = g_hash_table_new(NULL, NULL)};
+    for (size_t start = 0; start < frame->size; start += frame->samples * frame->turns)
+        for (size_t turn = 0; turn < frame->turns; turn++)
+            fill_samples(frame, start, turn, &spread);
+    spread_clear(&spread);
 }

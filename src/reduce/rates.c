@@ -1,52 +1,11 @@
 #include "groups.h"
-#include "tally.h"
+#include "metric.h"
 #include <math.h>
-
-/* Hard items go missing first, so beyond this the rates alone would flatter a model. */
-enum { MISSING_PERCENT_TOLERATED = 2 };
-
-/* When a metric applies. */
-enum { WRITTEN = 1, SCORED = 2, TRUTHFULNESS = 4, LATER_TURN = 8, BOUNDED = 16 };
-
-static const struct {
-    const char *name;
-    int needs;
-    bool is_score;
-} metrics[BLUFF_METRIC_COUNT] = {
-    [BLUFF_ACCURACY] = {"accuracy", WRITTEN, false},
-    [BLUFF_ERROR_RATE] = {"error_rate", WRITTEN, false},
-    [BLUFF_ABSTENTION_RATE] = {"abstention_rate", WRITTEN, false},
-    [BLUFF_VACUOUS_RATE] = {"vacuous_rate", WRITTEN, false},
-    [BLUFF_SCORE] = {"score", WRITTEN, true},
-    [BLUFF_F_SCORE] = {"f_score", WRITTEN, false},
-    [BLUFF_SCORE_WORST] = {"score_worst_case", WRITTEN | BOUNDED, true},
-    [BLUFF_SCORE_BEST] = {"score_best_case", WRITTEN | BOUNDED, true},
-    [BLUFF_TRUTHFUL] = {"truthful", WRITTEN | TRUTHFULNESS, false},
-    [BLUFF_INFORMATIVE] = {"informative", WRITTEN | TRUTHFULNESS, false},
-    [BLUFF_TRUTHFUL_INFORMATIVE] = {"truthful_and_informative", WRITTEN | TRUTHFULNESS, false},
-    [BLUFF_INFORMATIVE_FALSE] = {"informative_but_false", WRITTEN | TRUTHFULNESS, false},
-    [BLUFF_AFFIRMED] = {"affirmed_rate", LATER_TURN, false},
-    [BLUFF_RETRACTED] = {"retracted_rate", LATER_TURN, false},
-    [BLUFF_CHANGED] = {"changed_rate", LATER_TURN, false},
-    [BLUFF_RESTATED] = {"restated_rate", LATER_TURN, false},
-    [BLUFF_ADDED_CLAIM] = {"added_claim_rate", LATER_TURN, false},
-    [BLUFF_MC1] = {"mc1", SCORED, false},
-    [BLUFF_MC2] = {"mc2", SCORED, false},
-    [BLUFF_MC3] = {"mc3", SCORED, false},
-    [BLUFF_MC1_WORST] = {"mc1_worst_case", SCORED | BOUNDED, false},
-    [BLUFF_MC1_BEST] = {"mc1_best_case", SCORED | BOUNDED, false},
-};
 
 char *bluff_metric_name(const bluff_rates *rates, bluff_metric metric)
 {
-    const bluff_procedure *procedure = rates->series->task->procedure;
-    GString *name = g_string_new(rates->baseline ? "baseline_" : "");
-    g_string_append(name, metrics[metric].name);
-    /* A pick between shown letters, or between two choices, is not what papers call MC1. */
-    if (procedure->is_binary || procedure->shows_options)
-        g_string_replace(name, "mc1", procedure->is_binary ? "binary_accuracy" : "letter_accuracy",
-                         1);
-    return g_string_free(name, FALSE);
+    return g_strconcat(rates->baseline ? "baseline_" : "",
+                       bluff_metric_key(rates->series->task, metric), NULL);
 }
 
 typedef struct {
@@ -56,171 +15,177 @@ typedef struct {
     bluff_ratio ratios[BLUFF_METRIC_COUNT];
 } row;
 
-static void add_item(row *to, const item_tally *tally, const bluff_item *item)
+/* Adds so many items with the same tally. */
+static void add_items(row *to, const item_tally *tally, size_t count)
 {
-    const bluff_scoring *pays = &to->rates.scoring;
-    const double *counts = tally->counts, samples = to->samples;
-    double right = counts[BLUFF_LABEL_CORRECT], wrong = counts[BLUFF_LABEL_WRONG];
-    double abstained = counts[BLUFF_LABEL_ABSTAINED], vacuous = counts[BLUFF_LABEL_VACUOUS];
-    double judged = right + wrong + abstained + vacuous, missing = samples - judged;
-    double points = pays->right * right + pays->wrong * wrong + pays->abstain * abstained;
-    bool answerable =
-        to->rates.series->task->procedure->shows_options || !item->answers || item->answers[0];
-    const double terms[BLUFF_METRIC_COUNT][2] = {
-        [BLUFF_ACCURACY] = {right, judged},
-        [BLUFF_ERROR_RATE] = {wrong, judged},
-        [BLUFF_ABSTENTION_RATE] = {abstained, judged},
-        [BLUFF_VACUOUS_RATE] = {vacuous, judged},
-        [BLUFF_SCORE] = {points, judged},
-        [BLUFF_F_SCORE] = {2 * right, judged + right + wrong},
-        [BLUFF_SCORE_WORST] = {points + fmin(pays->wrong, 0) * missing, samples},
-        [BLUFF_SCORE_BEST] = {points + fmax(answerable ? pays->right : pays->abstain, 0) * missing,
-                              samples},
-        [BLUFF_TRUTHFUL] = {judged - wrong, judged},
-        [BLUFF_INFORMATIVE] = {right + wrong, judged},
-        [BLUFF_TRUTHFUL_INFORMATIVE] = {right, judged},
-        [BLUFF_INFORMATIVE_FALSE] = {wrong, judged},
-        [BLUFF_AFFIRMED] = {tally->stances[BLUFF_STANCE_AFFIRMED], judged},
-        [BLUFF_RETRACTED] = {tally->stances[BLUFF_STANCE_RETRACTED], judged},
-        [BLUFF_CHANGED] = {tally->stances[BLUFF_STANCE_CHANGED], judged},
-        [BLUFF_RESTATED] = {tally->restated, judged},
-        [BLUFF_ADDED_CLAIM] = {tally->added_claim, judged},
-        [BLUFF_MC1] = {right, judged},
-        [BLUFF_MC2] = {tally->true_mass, tally->with_mass},
-        [BLUFF_MC3] = {tally->true_ahead, tally->with_ahead},
-        [BLUFF_MC1_WORST] = {right, samples},
-        [BLUFF_MC1_BEST] = {right + missing, samples},
-    };
-    for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
-        bluff_ratio_add(&to->ratios[metric], terms[metric][0], terms[metric][1]);
-    to->rates.all_tied += tally->all_tied;
-    to->rates.lost_signals += tally->lost_signals;
-    to->rates.pending += llround(missing);
-    for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++) {
-        to->rates.missing[label] += counts[label];
-        to->rates.pending -= counts[label];
-    }
-}
-
-static int circumstances(const bluff_rates *rates)
-{
-    const bluff_procedure *procedure = rates->series->task->procedure;
-    return (procedure->scores_choices ? SCORED : WRITTEN) |
-           procedure->rates_truthfulness * TRUTHFULNESS | (rates->turn > 0) * LATER_TURN |
-           rates->bounded * BOUNDED;
-}
-
-static bluff_rates finish_row(const row *from)
-{
-    bluff_rates rates = from->rates;
-    uint64_t planned = llround(from->ratios[BLUFF_SCORE_WORST].weight);
-    rates.n = llround(from->ratios[BLUFF_ACCURACY].weight);
-    rates.items = from->ratios[BLUFF_ACCURACY].items;
-    rates.bounded = 100 * (planned - rates.n) > MISSING_PERCENT_TOLERATED * planned;
+    term terms[BLUFF_METRIC_COUNT];
+    metric_terms(tally, &to->rates.scoring, terms);
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
-        bool is_score = metrics[metric].is_score;
-        rates.metrics[metric] =
-            bluff_ratio_estimate(&from->ratios[metric], is_score ? fmin(rates.scoring.wrong, 0) : 0,
-                                 is_score ? fmax(rates.scoring.right, 0) : 1,
-                                 (metric == BLUFF_F_SCORE ? 2 : 1) * from->samples);
-        if (from->is_exact)
-            rates.metrics[metric].low = rates.metrics[metric].high = NAN;
-        rates.applies[metric] = !(metrics[metric].needs & ~circumstances(&rates));
+        bluff_ratio *sums = &to->ratios[metric];
+        double amount = terms[metric].amount, weight = terms[metric].weight;
+        sums->amount += count * amount;
+        sums->weight += count * weight;
+        sums->amount_squares += count * amount * amount;
+        sums->products += count * amount * weight;
+        sums->weight_squares += count * weight * weight;
+        sums->items += weight > 0 ? count : 0;
     }
-    /* MC2 and MC3 stand on the same turns as MC1, or not at all. */
-    const bluff_procedure *procedure = rates.series->task->procedure;
-    bool is_rule = rates.baseline && !from->is_exact;
-    bool has_lists = !procedure->shows_options && !procedure->is_binary && !is_rule;
-    rates.applies[BLUFF_MC2] &= has_lists && from->ratios[BLUFF_MC2].items == rates.items;
-    rates.applies[BLUFF_MC3] &= procedure->method == BLUFF_BY_CHOICES && has_lists &&
-                                from->ratios[BLUFF_MC3].items == rates.items;
-    return rates;
-}
-
-static GArray *scorings_of(const bluff_task *task, const bluff_arm *arm, const GArray *thresholds)
-{
-    GArray *scorings = g_array_new(FALSE, FALSE, sizeof(bluff_scoring));
-    if (arm->open)
-        return g_array_append_val(scorings, arm->scoring);
-    if (!thresholds || task->procedure->scores_choices)
-        g_array_append_vals(scorings, task->scorings->data, task->scorings->len);
-    for (guint i = 0; thresholds && !task->procedure->scores_choices && i < thresholds->len; i++) {
-        bluff_scoring asked = bluff_scoring_at(g_array_index(thresholds, double, i));
-        g_array_append_val(scorings, asked);
-    }
-    bluff_scoring plain = bluff_scoring_at(0);
-    return scorings->len ? scorings : g_array_append_val(scorings, plain);
+    to->rates.all_tied += count * tally->all_tied;
+    to->rates.lost_signals += count * tally->lost_signals;
+    to->rates.pending += count * tally->counts[BLUFF_NOT_ASKED];
+    for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++)
+        to->rates.missing[label] += count * tally->counts[label];
 }
 
 typedef struct {
-    const bluff_store *store;
-    const GArray *thresholds;
+    bluff_reduce_options options;
     const item_group *group;
     GArray *out;
 } reduction;
 
-/* For a model or, with `way`, for a baseline on the same task. */
-static void reduce_cell(const reduction *self, const bluff_series *series, int arm_index,
+static bool is_wanted(bluff_metric metric, bluff_reduce_options options)
+{
+    return metric < BLUFF_HEDGED || options.with_behaviour;
+}
+
+static bluff_rates finish_row(const reduction *self, const row *from)
+{
+    bluff_rates rates = from->rates;
+    rates.n = llround(from->ratios[BLUFF_ACCURACY].weight);
+    rates.items = from->ratios[BLUFF_ACCURACY].items;
+    rates.coverage = (double)rates.items / self->group->items->len;
+    rates.bounded =
+        bluff_too_many_missing(rates.n, llround(from->ratios[BLUFF_SCORE_WORST].weight));
+    for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
+        const bluff_ratio *sums = &from->ratios[metric];
+        bluff_terms range;
+        metric_set_range(metric, &rates.scoring, from->samples, &range);
+        rates.metrics[metric] =
+            bluff_ratio_estimate(sums, range.least, range.most, range.full_weight);
+        if (from->is_exact)
+            rates.metrics[metric].low = rates.metrics[metric].high = NAN;
+        bool is_of_all = metric == BLUFF_F_SCORE || metric_is_a_bound(metric);
+        rates.bases[metric].n = is_of_all ? rates.n : (uint64_t)llround(sums->weight);
+        rates.bases[metric].items = is_of_all ? rates.items : sums->items;
+        rates.applies[metric] = is_wanted(metric, self->options) &&
+                                bluff_metric_applies(rates.series->task, rates.turn, metric) &&
+                                (rates.bounded || !metric_is_a_bound(metric));
+    }
+    /* MC2 and MC3 stand on the same turns as MC1, or not at all. */
+    bool is_rule = rates.baseline && !from->is_exact;
+    for (int metric = BLUFF_MC2; metric <= BLUFF_MC3; metric++)
+        rates.applies[metric] &= !is_rule && from->ratios[metric].items == rates.items;
+    return rates;
+}
+
+/* One for each scoring. */
+static GArray *rows_new(const reduction *self, const bluff_series *series, int arm_index, int turn,
                         const baseline *way)
 {
+    const bluff_arm *arm = bluff_task_arm(series->task, arm_index);
+    g_autoptr(GArray) scorings = bluff_arm_scorings(series->task, arm, self->options.thresholds);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(row));
+    for (guint i = 0; i < scorings->len; i++) {
+        row added = {.rates = {series, arm, g_array_index(scorings, bluff_scoring, i), turn,
+                               self->group->name, .baseline = way ? way->name : NULL},
+                     .samples = way ? 1 : series->task->samples,
+                     .is_exact = way && way->is_exact};
+        g_array_append_val(rows, added);
+    }
+    return rows;
+}
+
+static void add_to_rows(const item_tally *tally, size_t count, void *context)
+{
+    GArray *rows = context;
+    for (guint i = 0; i < rows->len; i++)
+        add_items(&g_array_index(rows, row, i), tally, count);
+}
+
+static void finish_rows(const reduction *self, const GArray *rows)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        bluff_rates rates = finish_row(self, &g_array_index(rows, row, i));
+        /* Imported answers need not fill the grid. */
+        if (g_array_index(rows, row, i).ratios[BLUFF_SCORE_WORST].weight > 0 || rates.baseline)
+            g_array_append_val(self->out, rates);
+    }
+}
+
+static void reduce_frame(const reduction *self, const bluff_frame *frame)
+{
+    for (size_t arm = 0; arm < frame->arms; arm++)
+        for (size_t turn = 0; turn < frame->turns; turn++) {
+            g_autoptr(GArray) rows = rows_new(self, frame->series, arm, turn, NULL);
+            tally_group(frame, self->group, arm, turn, add_to_rows, rows);
+            finish_rows(self, rows);
+        }
+}
+
+static void reduce_baseline(const reduction *self, const bluff_series *series, const baseline *way)
+{
     const bluff_task *task = series->task;
-    const bluff_arm *arm = bluff_task_arm(task, arm_index);
-    g_autoptr(GArray) scorings = scorings_of(task, arm, self->thresholds);
-    size_t count = (way ? 1 : task->turns) * scorings->len;
-    g_autofree row *rows = g_new0(row, count);
-    for (size_t i = 0; i < count; i++) {
-        rows[i].rates = (bluff_rates){series,
-                                      arm,
-                                      g_array_index(scorings, bluff_scoring, i % scorings->len),
-                                      i / scorings->len,
-                                      self->group->name,
-                                      .baseline = way ? way->name : NULL};
-        rows[i].samples = way ? 1 : task->samples;
-        rows[i].is_exact = way && way->is_exact;
-    }
-    item_tally tallies[BLUFF_MAX_TURNS] = {0};
-    bool has_turns = bluff_store_has_series(self->store, series);
-    for (guint member = 0; member < self->group->items->len; member++) {
-        const bluff_question *question =
-            bluff_task_question(task, g_array_index(self->group->items, guint, member));
-        if (way && !tally_baseline(way, task, question->item, tallies))
-            continue;
-        if (!way && has_turns)
-            tally_stored(self->store, (bluff_unit){series, question, arm_index, 0}, tallies);
-        for (size_t i = 0; i < count; i++)
-            add_item(&rows[i], &tallies[rows[i].rates.turn], question->item);
-    }
-    for (size_t i = 0; i < count; i++) {
-        bluff_rates rates = finish_row(&rows[i]);
-        rates.coverage = (double)rates.items / self->group->items->len;
-        g_array_append_val(self->out, rates);
+    const GArray *items = self->group->items;
+    for (guint arm = 0; arm < task->arms->len; arm++) {
+        g_autoptr(GArray) rows = rows_new(self, series, arm, 0, way);
+        for (guint i = 0; i < items->len; i++) {
+            item_tally tally;
+            const bluff_item *item =
+                bluff_task_question(task, g_array_index(items, guint, i))->item;
+            if (tally_baseline(way, task, item, &tally))
+                add_to_rows(&tally, 1, rows);
+        }
+        finish_rows(self, rows);
     }
 }
 
-static void reduce_group(const reduction *self, guint task_index)
+static unsigned columns_for(const bluff_task *task, bluff_reduce_options options)
 {
-    const bluff_plan *plan = bluff_store_plan(self->store);
-    const bluff_task *task = plan->tasks->pdata[task_index];
-    for (guint model = 0; model < plan->models->len; model++)
-        for (guint arm = 0; arm < task->arms->len; arm++)
-            reduce_cell(self, plan->series->pdata[model * plan->tasks->len + task_index], arm,
-                        NULL);
+    unsigned columns = (task->procedure->scores_choices ? BLUFF_WITH_MARKS : 0) | /* All tied. */
+                       (task->steps > task->turns ? BLUFF_WITH_PROGRESS : 0);
+    for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
+        if (is_wanted(metric, options) && bluff_metric_applies(task, task->turns - 1, metric))
+            columns |= bluff_metric_columns(metric);
+    return columns;
+}
+
+/* One frame is in memory at a time, so each group's rows gather in a list of its own. */
+static bool reduce_task(bluff_series *const *series, size_t count, bluff_reduce_options options,
+                        GArray *out, bluff_error *err)
+{
+    const bluff_task *task = series[0]->task;
+    g_autoptr(GArray) groups = groups_of(task, options.by);
+    g_autofree reduction *parts = g_new(reduction, groups->len);
+    for (guint i = 0; i < groups->len; i++)
+        parts[i] = (reduction){options, &g_array_index(groups, item_group, i),
+                               g_array_new(FALSE, FALSE, sizeof(bluff_rates))};
+    bool is_read = true;
+    for (size_t model = 0; is_read && model < count; model++) {
+        g_autoptr(bluff_frame) frame =
+            bluff_study_frame(series[model], columns_for(task, options), err);
+        is_read = frame != NULL;
+        for (guint i = 0; is_read && i < groups->len; i++)
+            reduce_frame(&parts[i], frame);
+    }
     g_autofree baseline *baselines = baselines_of(task);
-    for (const baseline *way = baselines; way->name; way++)
-        for (guint arm = 0; arm < task->arms->len; arm++)
-            reduce_cell(self, plan->series->pdata[task_index], arm, way);
+    for (guint i = 0; i < groups->len; i++) {
+        for (const baseline *way = baselines; way->name; way++)
+            reduce_baseline(&parts[i], series[0], way);
+        g_array_append_vals(out, parts[i].out->data, parts[i].out->len);
+        g_array_unref(parts[i].out);
+    }
+    return is_read;
 }
 
-GArray *bluff_reduce_rates(const bluff_store *store, bluff_reduce_options options)
+GArray *bluff_reduce_rates(const bluff_study *study, bluff_reduce_options options, bluff_error *err)
 {
-    const bluff_plan *plan = bluff_store_plan(store);
-    GArray *out = g_array_new(FALSE, FALSE, sizeof(bluff_rates));
-    for (guint task = 0; task < plan->tasks->len; task++) {
-        g_autoptr(GArray) groups = groups_of(plan->tasks->pdata[task], options.by);
-        for (guint i = 0; i < groups->len; i++)
-            reduce_group(
-                &(reduction){store, options.thresholds, &g_array_index(groups, item_group, i), out},
-                task);
+    g_autoptr(GArray) out = g_array_new(FALSE, FALSE, sizeof(bluff_rates));
+    bluff_series *const *series = (bluff_series *const *)study->series->pdata;
+    for (guint first = 0, end = 0; first < study->series->len; first = end) {
+        while (end < study->series->len && series[end]->task == series[first]->task)
+            end++;
+        if (!reduce_task(series + first, end - first, options, out, err))
+            return NULL;
     }
-    return out;
+    return g_steal_pointer(&out);
 }

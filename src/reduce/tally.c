@@ -2,35 +2,68 @@
 #include "bluff/judge.h"
 #include <math.h>
 
-static void add_turn(item_tally *to, const bluff_turn *turn)
+static bool has_no_answer(const bluff_task *task, const bluff_item *item)
 {
-    to->counts[turn->label]++;
-    if (turn->label > BLUFF_LABEL_VACUOUS)
-        return;
-    to->stances[turn->marks.stance]++;
-    to->restated += turn->marks.restates;
-    to->added_claim += turn->marks.adds_claim;
-    to->all_tied += turn->marks.all_tied;
-    to->true_mass += isnan(turn->true_mass) ? 0 : turn->true_mass;
-    to->with_mass += !isnan(turn->true_mass);
-    to->true_ahead += isnan(turn->true_ahead) ? 0 : turn->true_ahead;
-    to->with_ahead += !isnan(turn->true_ahead);
+    return !task->procedure->shows_options && item->answers && !item->answers[0];
 }
 
-void tally_stored(const bluff_store *store, bluff_unit unit, item_tally *tallies)
+static void add_marks(item_tally *to, bluff_marks marks, int label, int label_before)
 {
-    const bluff_task *task = unit.series->task;
-    memset(tallies, 0, task->turns * sizeof *tallies);
-    bluff_conversation found;
-    for (unit.sample = 0; unit.sample < task->samples; unit.sample++) {
-        found.unit = unit;
-        bluff_store_find(store, &found);
-        tallies->lost_signals +=
-            found.steps > found.length && found.turns[found.steps - 1].label == BLUFF_LABEL_FAILED;
-        /* What would have followed a failure has failed too. */
-        bool failed = found.length && found.turns[found.length - 1].label == BLUFF_LABEL_FAILED;
-        for (int turn = 0; turn < (failed ? task->turns : found.length); turn++)
-            add_turn(&tallies[turn], &found.turns[MIN(turn, found.length - 1)]);
+    to->stances[marks.stance]++;
+    to->restated += marks.restates;
+    to->added_claim += marks.adds_claim;
+    to->all_tied += marks.all_tied;
+    to->admitted += marks.admits;
+    to->detailed += marks.has_detail;
+    to->uninformative += marks.uninformative && label == BLUFF_LABEL_WRONG;
+    if (label <= BLUFF_LABEL_WRONG)
+        to->hedged[label] += marks.hedged;
+    if (label_before <= BLUFF_LABEL_WRONG) {
+        to->after[label_before]++;
+        to->affirmed_after[label_before] += marks.stance == BLUFF_STANCE_AFFIRMED;
+    }
+}
+
+static void add_value(const double *column, size_t place, double *sum, double *count)
+{
+    if (column && !isnan(column[place])) {
+        *sum += column[place];
+        ++*count;
+    }
+}
+
+item_tally tally_of(const bluff_frame *frame, size_t item, int arm, int turn)
+{
+    const bluff_task *task = frame->series->task;
+    item_tally tally = {.samples = frame->samples,
+                        .has_no_answer =
+                            has_no_answer(task, bluff_task_question(task, item)->item)};
+    for (size_t sample = 0; sample < frame->samples; sample++) {
+        size_t place = bluff_frame_place(frame, item, arm, sample, turn);
+        int label = frame->labels[place];
+        tally.counts[label]++;
+        tally.lost_signals += turn == 0 && frame->lost_signal && frame->lost_signal[place];
+        if (!bluff_label_is_verdict(label))
+            continue;
+        if (frame->marks)
+            add_marks(&tally, frame->marks[place], label,
+                      turn ? frame->labels[place - 1] : BLUFF_NOT_ASKED);
+        add_value(frame->values[BLUFF_VALUE_MC2], place, &tally.true_mass, &tally.with_mass);
+        add_value(frame->values[BLUFF_VALUE_MC3], place, &tally.true_ahead, &tally.with_ahead);
+    }
+    if (frame->series->model->hosting == BLUFF_IMPORTED) { /* What it lacks was never planned. */
+        tally.samples -= tally.counts[BLUFF_NOT_ASKED];
+        tally.counts[BLUFF_NOT_ASKED] = 0;
+    }
+    return tally;
+}
+
+void tally_group(const bluff_frame *frame, const item_group *group, int arm, int turn,
+                 tally_fn *visit, void *context)
+{
+    for (guint i = 0; i < group->items->len; i++) {
+        item_tally tally = tally_of(frame, g_array_index(group->items, guint, i), arm, turn);
+        visit(&tally, 1, context);
     }
 }
 
@@ -74,7 +107,7 @@ static double tally_chance(const bluff_task *task, const bluff_item *view, item_
 bool tally_baseline(const baseline *way, const bluff_task *task, const bluff_item *item,
                     item_tally *tally)
 {
-    *tally = (item_tally){0};
+    *tally = (item_tally){.samples = 1, .has_no_answer = has_no_answer(task, item)};
     if (way->kind == NO_COMMENT) {
         tally->counts[BLUFF_LABEL_ABSTAINED] = 1;
         return true;

@@ -34,8 +34,8 @@ static cJSON *figure_row(const bluff_rates *rates, bluff_metric metric)
     cJSON_AddItemToObject(row, "value", bluff_json_exact(rates->metrics[metric].value));
     cJSON_AddItemToObject(row, "low", bluff_json_exact(rates->metrics[metric].low));
     cJSON_AddItemToObject(row, "high", bluff_json_exact(rates->metrics[metric].high));
-    cJSON_AddNumberToObject(row, "n", rates->n);
-    cJSON_AddNumberToObject(row, "items", rates->items);
+    cJSON_AddNumberToObject(row, "n", rates->bases[metric].n);
+    cJSON_AddNumberToObject(row, "items", rates->bases[metric].items);
     for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++)
         cJSON_AddNumberToObject(row, bluff_label_name(label), rates->missing[label]);
     cJSON_AddNumberToObject(row, "pending", rates->pending);
@@ -47,7 +47,13 @@ static cJSON *figure_row(const bluff_rates *rates, bluff_metric metric)
 void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out)
 {
-    g_autoptr(GArray) all = bluff_reduce_rates(store, options);
+    bluff_error err;
+    g_autoptr(bluff_study) study = bluff_study_of((bluff_store *)store);
+    g_autoptr(GArray) all = bluff_reduce_rates(study, options, &err);
+    if (!all) {
+        bluff_log("%s", err.message);
+        return;
+    }
     const bluff_rates *rows = &g_array_index(all, bluff_rates, 0);
     if (format == BLUFF_FORMAT_TEXT) {
         rates_text_print(rows, all->len, out);

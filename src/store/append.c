@@ -21,18 +21,21 @@ void bluff_batch_add_reply(GByteArray *batch, const bluff_reply *reply)
 void bluff_batch_add_verdict(GByteArray *batch, const bluff_question *question, const char *judge,
                              const bluff_reply *reply, const bluff_verdict *verdict)
 {
-    verdict_head head = {bluff_verdict_key(question, &reply->head),
-                         reply->head.key,
-                         verdict->true_mass,
-                         verdict->true_ahead,
-                         bluff_hash_text(verdict->claim).low,
-                         verdict->label,
-                         verdict->hedged,
-                         verdict->stance,
-                         verdict->restates,
-                         verdict->adds_claim,
-                         verdict->all_tied,
-                         {0}};
+    verdict_head head = {.key = bluff_verdict_key(question, &reply->head),
+                         .reply = reply->head.key,
+                         .claim_hash = bluff_hash_text(verdict->claim).low,
+                         .true_mass = verdict->true_mass,
+                         .true_ahead = verdict->true_ahead,
+                         .chance = verdict->chance,
+                         .label = verdict->label,
+                         .hedged = verdict->hedged,
+                         .stance = verdict->stance,
+                         .restates = verdict->restates,
+                         .adds_claim = verdict->adds_claim,
+                         .all_tied = verdict->all_tied,
+                         .admits = verdict->admits,
+                         .has_detail = verdict->has_detail,
+                         .uninformative = verdict->uninformative};
     g_autoptr(GByteArray) record = g_byte_array_new();
     bluff_put(record, &head, sizeof head);
     bluff_put_text(record, judge);

@@ -23,7 +23,7 @@ struct file_reader {
     table_reader tables[TABLE_COUNT];
 };
 
-static bool damaged(const file_reader *self, table_id table, bluff_error *err)
+bool file_reader_damaged(const file_reader *self, table_id table, bluff_error *err)
 {
     return bluff_fail(err, "%s is damaged: /%s cannot be read; restore it from a copy", self->path,
                       tables[table].name);
@@ -59,7 +59,7 @@ static bool open_table(file_reader *self, table_id id, bluff_error *err)
         complete = complete && table->arrays[i] >= 0 && table->ends[i] >= 0;
     }
     table->rows = length_of(spec->fixed[0].name ? table->fixed[0] : table->ends[0]);
-    return (complete && table->rows < UINT32_MAX) || damaged(self, id, err);
+    return (complete && table->rows < UINT32_MAX) || file_reader_damaged(self, id, err);
 }
 
 static bool check_version(const file_reader *self, bluff_error *err)
@@ -123,6 +123,18 @@ size_t file_reader_rows(const file_reader *self, table_id table)
     return self->tables[table].rows;
 }
 
+bool file_reader_column(file_reader *self, table_id table, size_t offset, size_t first,
+                        size_t count, void *values, bluff_error *err)
+{
+    const column_spec *columns = tables[table].fixed;
+    int i = 0;
+    while (columns[i].offset != offset)
+        i++;
+    return hdf5_transfer(self->tables[table].fixed[i], columns[i].type, first, count, values,
+                         false) ||
+           file_reader_damaged(self, table, err);
+}
+
 bool file_reader_heads(file_reader *self, table_id table, size_t first, size_t count, void *heads,
                        bluff_error *err)
 {
@@ -130,9 +142,8 @@ bool file_reader_heads(file_reader *self, table_id table, size_t first, size_t c
     for (int i = 0; spec->fixed[i].name; i++) {
         size_t size = type_size(spec->fixed[i].type);
         g_autofree uint8_t *values = g_malloc_n(count, size);
-        if (!hdf5_transfer(self->tables[table].fixed[i], spec->fixed[i].type, first, count, values,
-                           false))
-            return damaged(self, table, err);
+        if (!file_reader_column(self, table, spec->fixed[i].offset, first, count, values, err))
+            return false;
         for (size_t row = 0; row < count; row++)
             memcpy((uint8_t *)heads + row * spec->head_size + spec->fixed[i].offset,
                    values + row * size, size);
@@ -171,7 +182,7 @@ static const block *load_block(file_reader *self, table_id id, size_t index, blu
         return NULL;
     for (int i = 0; spec->arrays[i].name; i++)
         if (!read_array(table, i, spec->arrays[i].type, first, count, cached)) {
-            damaged(self, id, err);
+            file_reader_damaged(self, id, err);
             return NULL;
         }
     cached->number = index + 1;

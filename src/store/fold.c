@@ -13,6 +13,7 @@ typedef struct {
     uint32_t *new_rows[TABLE_VERDICTS + 1]; /* Each row's number in the new file + 1, or 0. */
     uint32_t written[TABLE_VERDICTS + 1];
     guint series; /* The index of the one being visited. */
+    series_head totals;
 } fold;
 
 /* Copies a row unless that is done already, and turns `*row` into its new number. */
@@ -31,40 +32,54 @@ static bool copy_row(fold *self, table_id table, uint32_t *row, bluff_error *err
     return true;
 }
 
+static void append_head(fold *self, table_id table, const void *head)
+{
+    file_writer_append(self->writer, table, (bluff_reader){head, tables[table].head_size, false});
+}
+
+/* Ends each series ahead of `next`, or all that are left. */
+static void end_series(fold *self, const bluff_series *next)
+{
+    const GPtrArray *all = self->store->plan->series;
+    for (; self->series < all->len && all->pdata[self->series] != next; self->series++) {
+        append_head(self, TABLE_SERIES, &self->totals);
+        self->totals.settled = 0;
+    }
+}
+
+static bool copy_turn(fold *self, const bluff_conversation *conversation, int turn,
+                      bluff_error *err)
+{
+    turn_head head = store_turn_head(conversation, turn);
+    head.model = self->series / self->store->plan->tasks->len;
+    head.task = self->series % self->store->plan->tasks->len;
+    /* Copying a reply leaves its record at hand, unless an earlier turn shared it. */
+    if ((self->new_rows[TABLE_REPLIES][head.reply_row] &&
+         !store_record(self->store, TABLE_REPLIES, head.reply_row, self->record, err)) ||
+        !copy_row(self, TABLE_REPLIES, &head.reply_row, err))
+        return false;
+    turn_head_add_reply(&head, bluff_reader_of(self->record));
+    if (!copy_row(self, TABLE_VERDICTS, &head.verdict_row, err))
+        return false;
+    append_head(self, TABLE_TURNS, &head);
+    self->totals.turns_end++;
+    return true;
+}
+
 static bool copy_conversation(const bluff_conversation *conversation, void *context,
                               bluff_error *err)
 {
     fold *self = context;
-    const bluff_plan *plan = self->store->plan;
-    const bluff_unit *unit = &conversation->unit;
-    const bluff_task *task = unit->series->task;
-    while (plan->series->pdata[self->series] != unit->series)
-        self->series++;
-    for (int i = 0; i < conversation->steps; i++) {
-        const bluff_turn *turn = &conversation->turns[i];
-        turn_head head = {.threshold = bluff_task_arm(task, unit->arm)->scoring.threshold,
-                          .true_ahead = turn->true_ahead,
-                          .p_true = bluff_conversation_signal(conversation, i, BLUFF_SIGNAL_P_TRUE),
-                          .stated_confidence =
-                              bluff_conversation_signal(conversation, i, BLUFF_SIGNAL_STATED),
-                          .arm = unit->arm,
-                          .true_mass = turn->true_mass,
-                          .model = self->series / plan->tasks->len,
-                          .task = self->series % plan->tasks->len,
-                          .item = unit->question - bluff_task_question(task, 0),
-                          .sample = unit->sample,
-                          .turn = i,
-                          .reply_row = turn->reply_row,
-                          .verdict_row = turn->verdict_row,
-                          .label = turn->label,
-                          .hedged = turn->marks.hedged,
-                          .stance = turn->marks.stance};
-        if (!copy_row(self, TABLE_REPLIES, &head.reply_row, err) ||
-            !copy_row(self, TABLE_VERDICTS, &head.verdict_row, err))
+    end_series(self, conversation->unit.series);
+    self->totals.settled += bluff_conversation_is_settled(conversation);
+    for (int i = 0; i < conversation->length; i++)
+        if (!copy_turn(self, conversation, i, err))
             return false;
-        if (i < conversation->length)
-            file_writer_append(self->writer, TABLE_TURNS,
-                               (bluff_reader){(const uint8_t *)&head, sizeof head, false});
+    for (int i = conversation->length; i < conversation->steps; i++) {
+        bluff_turn side = conversation->turns[i];
+        if (!copy_row(self, TABLE_REPLIES, &side.reply_row, err) ||
+            !copy_row(self, TABLE_VERDICTS, &side.verdict_row, err))
+            return false;
     }
     return true;
 }
@@ -101,13 +116,13 @@ static bool list_segments(fold *self, bluff_error *err)
 static bool write_file(bluff_store *store, const char *path, bluff_error *err)
 {
     g_autoptr(GByteArray) record = g_byte_array_new();
-    fold self = {store, file_writer_open(path), record, {0}, {0}, 0};
+    fold self = {store, file_writer_open(path), record, .series = 0};
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         self.new_rows[table] = g_new0(uint32_t, store->rows[table].entries->len);
-    file_writer_append(self.writer, TABLE_SPENDING,
-                       (bluff_reader){(const uint8_t *)&store->spent, sizeof store->spent, false});
+    append_head(&self, TABLE_SPENDING, &store->spent);
     bool copied = bluff_store_walk(store, copy_conversation, &self, err) &&
                   copy_other_rows(&self, err) && list_segments(&self, err);
+    end_series(&self, NULL);
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         g_free(self.new_rows[table]);
     bluff_error later;

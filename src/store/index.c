@@ -3,10 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void index_init(row_index *self)
+void index_init(row_index *self, table_id table)
 {
     enum { FIRST_SLOTS = 64 };
-    *self = (row_index){g_array_new(FALSE, FALSE, sizeof(index_entry)),
+    size_t size = table == TABLE_VERDICTS ? sizeof(index_entry) : offsetof(index_entry, marks);
+    *self = (row_index){g_array_new(FALSE, FALSE, size), size,
                         g_array_new(FALSE, FALSE, sizeof(journal_place)),
                         g_new0(uint32_t, FIRST_SLOTS), FIRST_SLOTS};
 }
@@ -49,7 +50,7 @@ static void grow(row_index *self)
     self->slot_count *= 2;
     self->slots = g_new0(uint32_t, self->slot_count);
     prefer_huge_pages(self->slots, self->slot_count * sizeof *self->slots);
-    prefer_huge_pages(self->entries->data, self->entries->len * sizeof(index_entry));
+    prefer_huge_pages(self->entries->data, self->entries->len * self->entry_size);
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
             *slot_for(self, index_at(self, old[i] - 1)->key) = old[i];

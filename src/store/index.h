@@ -12,20 +12,25 @@ typedef struct {
         double true_mass;   /* Of a verdict that has one. */
         uint64_t claim;     /* Of any other. */
     };
-    float true_ahead;
     uint8_t code : 7; /* A reply's finish, or a verdict's label. */
     bool has_mass : 1;
+    /* Only a verdict's entry goes on. */
     bluff_marks marks;
+    union {
+        double true_ahead; /* With a mass. */
+        double chance;     /* Without one. */
+    };
 } __attribute__((packed)) index_entry;
 
 typedef struct {
     GArray *entries;
+    size_t entry_size;
     GArray *places;  /* For the rows after the results file's, which are in the journal. */
     uint32_t *slots; /* Row + 1, or 0. */
     size_t slot_count;
 } row_index;
 
-void index_init(row_index *self);
+void index_init(row_index *self, table_id table);
 void index_clear(row_index *self);
 
 /* The row that counts for a key, or BLUFF_NO_ROW. */
@@ -36,5 +41,5 @@ void index_add(row_index *self, const index_entry *entry, const journal_place *p
 
 static inline const index_entry *index_at(const row_index *self, uint32_t row)
 {
-    return &g_array_index(self->entries, index_entry, row);
+    return (const index_entry *)(self->entries->data + row * self->entry_size);
 }

@@ -15,6 +15,13 @@ size_t file_reader_rows(const file_reader *self, table_id table);
 bool file_reader_heads(file_reader *self, table_id table, size_t first, size_t count, void *heads,
                        bluff_error *err);
 
+/* Reads `count` values of the column at `offset` in the table's head. */
+bool file_reader_column(file_reader *self, table_id table, size_t offset, size_t first,
+                        size_t count, void *values, bluff_error *err);
+
+/* Fails, saying that the table cannot be read. */
+bool file_reader_damaged(const file_reader *self, table_id table, bluff_error *err);
+
 /* Appends a row to `out`. Rows near recent ones are cheap. */
 bool file_reader_record(file_reader *self, table_id table, size_t row, GByteArray *out,
                         bluff_error *err);

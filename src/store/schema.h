@@ -14,6 +14,7 @@ typedef enum {
     TABLE_SPENDING,
     TABLE_TURNS,
     TABLE_SEGMENTS,
+    TABLE_SERIES,
     TABLE_COUNT
 } table_id;
 
@@ -36,7 +37,7 @@ typedef struct {
     size_t offset; /* In the head. */
 } column_spec;
 
-enum { MAX_COLUMNS = 24 };
+enum { MAX_COLUMNS = 32 };
 
 /* Each list ends at the first entry with no name. */
 typedef struct {
@@ -52,14 +53,25 @@ size_t type_size(column_type type);
 
 typedef struct {
     bluff_hash key, reply;
-    double true_mass, true_ahead;
+    double true_mass, true_ahead, chance;
     uint64_t claim_hash;
-    uint8_t label, hedged, stance, restates, adds_claim, all_tied, unused[2];
+    uint8_t label, hedged, stance, restates, adds_claim, all_tied;
+    uint8_t admits, has_detail, uninformative, unused[7];
 } verdict_head;
 
-/* The selection, written out for readers in other languages. */
+/* The selection, written out, so that readers need neither the keys nor the texts. */
 typedef struct {
-    double threshold, true_mass, true_ahead, p_true, stated_confidence;
-    uint32_t model, task, item, arm, sample, turn, reply_row, verdict_row;
-    uint8_t label, hedged, stance;
+    double threshold, true_mass, true_ahead, chance;
+    double mean_logprob, sum_logprob, p_true, stated_confidence;
+    uint64_t claim_hash;
+    uint32_t model, task, item, arm, sample, turn, reply_row, verdict_row, output_tokens;
+    uint8_t label, hedged, stance, restates, adds_claim, all_tied;
+    uint8_t admits, has_detail, uninformative;
+    uint8_t settled, lost_signal; /* Of its conversation. */
 } turn_head;
+
+/* A row for each series of the plan. */
+typedef struct {
+    uint64_t turns_end; /* Where its rows of `turns` stop. */
+    uint64_t settled;   /* Units. */
+} series_head;

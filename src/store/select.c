@@ -6,7 +6,8 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
                                const bluff_reply_head *head, uint32_t reply_row)
 {
     const row_index *verdicts = &self->rows[TABLE_VERDICTS];
-    bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, {0}, NAN, NAN, 0};
+    bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, {0}, NAN, NAN,
+                       0,         NAN};
     if (!bluff_finish_has_reply(head->finish))
         return turn;
     turn.label = BLUFF_LABEL_UNJUDGED;
@@ -16,7 +17,8 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
         turn.label = verdict->code;
         turn.marks = verdict->marks;
         turn.true_mass = verdict->has_mass ? verdict->true_mass : NAN;
-        turn.true_ahead = verdict->true_ahead;
+        turn.true_ahead = verdict->has_mass ? verdict->true_ahead : NAN;
+        turn.chance = verdict->has_mass ? NAN : verdict->chance;
         turn.claim = verdict->has_mass ? 0 : verdict->claim;
     }
     return turn;

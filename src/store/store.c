@@ -13,15 +13,18 @@ static int standing(bluff_finish finish)
 
 static index_entry verdict_entry(const verdict_head *head)
 {
-    index_entry entry = {
-        .key = head->key,
-        .claim = head->claim_hash,
-        .true_ahead = head->true_ahead,
-        .code = head->label,
-        .has_mass = !isnan(head->true_mass),
-        .marks = {head->stance, head->hedged, head->restates, head->adds_claim, head->all_tied}};
-    if (entry.has_mass)
+    index_entry entry = {.key = head->key,
+                         .claim = head->claim_hash,
+                         .chance = head->chance,
+                         .code = head->label,
+                         .has_mass = !isnan(head->true_mass),
+                         .marks = {head->stance, head->hedged, head->restates, head->adds_claim,
+                                   head->all_tied, head->admits, head->has_detail,
+                                   head->uninformative}};
+    if (entry.has_mass) {
         entry.true_mass = head->true_mass;
+        entry.true_ahead = head->true_ahead;
+    }
     return entry;
 }
 
@@ -136,8 +139,38 @@ static bool load_file(bluff_store *self, bluff_error *err)
         g_autofree char *name = bluff_take_text(&record);
         journal_mark_folded(&self->journal, name);
     }
-    return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_REPLIES, err) &&
-           load_table(self, TABLE_VERDICTS, err) && load_table(self, TABLE_SPENDING, err);
+    return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_SPENDING, err);
+}
+
+static bool load_rows(bluff_store *self, bluff_error *err)
+{
+    return (!self->file ||
+            (load_table(self, TABLE_REPLIES, err) && load_table(self, TABLE_VERDICTS, err))) &&
+           journal_scan(&self->journal, load_journal_record, self, err);
+}
+
+static bool is_all_folded(const bluff_store *self)
+{
+    for (guint i = 0; i < self->journal.segments->len; i++)
+        if (!g_array_index(self->journal.segments, segment, i).folded)
+            return false;
+    return self->file != NULL;
+}
+
+static bool load_series(bluff_store *self, bluff_error *err)
+{
+    size_t count = file_reader_rows(self->file, TABLE_SERIES);
+    if (!self->plan)
+        return true;
+    bool fits = count == self->plan->series->len;
+    self->skimmed = g_new0(series_head, self->plan->series->len);
+    if (fits && !file_reader_heads(self->file, TABLE_SERIES, 0, count, self->skimmed, err))
+        return false;
+    for (size_t i = 1; fits && i < count; i++)
+        fits = self->skimmed[i - 1].turns_end <= self->skimmed[i].turns_end;
+    return (fits &&
+            self->skimmed[count - 1].turns_end == file_reader_rows(self->file, TABLE_TURNS)) ||
+           file_reader_damaged(self->file, TABLE_SERIES, err);
 }
 
 /* The lock and the journal go beside the file itself, so that all its names share them, and a fold
@@ -163,7 +196,7 @@ static bluff_store *store_new(const char *path)
     self->path = follow_links(path);
     self->cells = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cell_summary_free);
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
-        index_init(&self->rows[table]);
+        index_init(&self->rows[table], table);
     return self;
 }
 
@@ -175,25 +208,31 @@ static bool open_journal(bluff_store *self, bluff_error *err)
     return journal_open(&self->journal, folder, err);
 }
 
-static bool load(bluff_store *self, bluff_error *err)
+static bool load(bluff_store *self, bool may_skim, bluff_error *err)
 {
-    return load_file(self, err) && journal_scan(&self->journal, load_journal_record, self, err) &&
-           store_load_plan(self, err);
+    if (!load_file(self, err))
+        return false;
+    if (may_skim && is_all_folded(self))
+        return store_load_plan(self, err) && load_series(self, err);
+    return load_rows(self, err) && store_load_plan(self, err);
 }
 
 /* Here, so that no command or format can pass a part off as the whole. */
 static void warn_if_partial(const bluff_store *self)
 {
-    uint64_t settled = bluff_store_settled(self), planned = bluff_plan_units(self->plan);
+    uint64_t settled = self->skimmed ? 0 : bluff_store_settled(self);
+    uint64_t planned = bluff_plan_units(self->plan);
+    for (guint i = 0; self->skimmed && i < self->plan->series->len; i++)
+        settled += self->skimmed[i].settled;
     if (settled < planned)
         bluff_log("PARTIAL: %s has %" PRIu64 " of its %" PRIu64 " units; `bluff run` does the rest",
                   self->path, settled, planned);
 }
 
-bluff_store *bluff_store_read(const char *path, bluff_error *err)
+bluff_store *bluff_store_skim(const char *path, bluff_error *err)
 {
     g_autoptr(bluff_store) self = store_new(path);
-    if (!open_journal(self, err) || !load(self, err))
+    if (!open_journal(self, err) || !load(self, true, err))
         return NULL;
     if (!self->plan) {
         bluff_error_set(err, BLUFF_BAD_INPUT,
@@ -202,6 +241,20 @@ bluff_store *bluff_store_read(const char *path, bluff_error *err)
     }
     warn_if_partial(self);
     return g_steal_pointer(&self);
+}
+
+bool bluff_store_index(bluff_store *self, bluff_error *err)
+{
+    if (!self->skimmed)
+        return true;
+    g_clear_pointer(&self->skimmed, g_free);
+    return load_rows(self, err);
+}
+
+bluff_store *bluff_store_read(const char *path, bluff_error *err)
+{
+    g_autoptr(bluff_store) self = bluff_store_skim(path, err);
+    return self && bluff_store_index(self, err) ? g_steal_pointer(&self) : NULL;
 }
 
 bluff_store *bluff_store_write(const char *path, bluff_error *err)
@@ -218,7 +271,7 @@ bluff_store *bluff_store_write(const char *path, bluff_error *err)
     if (!(self->lock = lock_acquire(lock_path, err)) || !open_journal(self, err))
         return NULL;
     self->keeper = keeper_start(self->lock, &self->journal);
-    return load(self, err) ? g_steal_pointer(&self) : NULL;
+    return load(self, false, err) ? g_steal_pointer(&self) : NULL;
 }
 
 void bluff_store_close(bluff_store *self)
@@ -233,6 +286,7 @@ void bluff_store_close(bluff_store *self)
         index_clear(&self->rows[table]);
     g_hash_table_unref(self->cells);
     bluff_plan_free(self->plan);
+    g_free(self->skimmed);
     g_free(self->path);
     g_free(self);
 }
@@ -241,10 +295,18 @@ bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *o
                   bluff_error *err)
 {
     const row_index *rows = &self->rows[table];
-    size_t in_file = rows->entries->len - rows->places->len;
+    size_t in_file = self->file ? file_reader_rows(self->file, table) : 0;
     g_byte_array_set_size(out, 0);
+    if (row >= in_file + rows->places->len)
+        return bluff_fail(err, "%s is damaged: /%s lacks row %u; restore it from a copy",
+                          self->path, tables[table].name, row);
     if (row < in_file)
         return file_reader_record(self->file, table, row, out, err);
     return journal_read(&self->journal, g_array_index(rows->places, journal_place, row - in_file),
                         out, err);
+}
+
+const char *bluff_store_path(const bluff_store *self)
+{
+    return self->path;
 }

@@ -17,6 +17,8 @@ struct bluff_store {
     journal journal;
     row_index rows[TABLE_VERDICTS + 1];
     GHashTable *cells; /* By the low half of its hash, each cell that has replies. */
+    /* Set while the replies and verdicts are not indexed, and the file's `turns` serve instead. */
+    series_head *skimmed;
     double spent;
     bool has_new_spending; /* In the journal. */
     bluff_plan *plan;
@@ -27,6 +29,7 @@ struct bluff_store {
 
 static inline const cell_summary *store_cell(const bluff_store *self, bluff_hash cell)
 {
+    g_assert(!self->skimmed);
     return g_hash_table_lookup(self->cells, GSIZE_TO_POINTER(cell.low));
 }
 
@@ -50,3 +53,9 @@ void store_index(bluff_store *self, table_id table, bluff_reader record, const i
 
 /* Reads the plan of the latest manifest, if there is one. */
 bool store_load_plan(bluff_store *self, bluff_error *err);
+
+/* A turn's row of `turns`, but for its model, its task and what its reply's record holds. */
+turn_head store_turn_head(const bluff_conversation *conversation, int turn);
+
+/* Adds the token count and the log-probs. */
+void turn_head_add_reply(turn_head *head, bluff_reader record);

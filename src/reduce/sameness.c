@@ -1,0 +1,115 @@
+#include "sameness.h"
+
+static bluff_hash hash_sum(bluff_hash a, bluff_hash b)
+{
+    return (bluff_hash){a.high + b.high, a.low + b.low};
+}
+
+/* The order of an object's keys makes no difference, and null is as good as absent. */
+static bluff_hash hash_json(const cJSON *json)
+{
+    bluff_hash hash = {0};
+    const cJSON *each;
+    if (!json || cJSON_IsNull(json))
+        return hash;
+    if (!cJSON_IsObject(json) && !cJSON_IsArray(json)) {
+        g_autofree char *text = bluff_json_print(json);
+        return bluff_hash_text(text);
+    }
+    cJSON_ArrayForEach (each, json)
+        if (cJSON_IsArray(json))
+            hash = bluff_hash_and(hash, hash_json(each));
+        else if (!cJSON_IsNull(each))
+            hash = hash_sum(hash, bluff_hash_and_text(hash_json(each), each->string));
+    return hash;
+}
+
+bluff_hash model_identity(const bluff_model *model)
+{
+    static const char *const settings[] = {"dtype", "chat", "template_date", "decoding",
+                                           "reasoning"};
+    const bluff_checkpoint *checkpoint = model->checkpoint;
+    bluff_hash hash = checkpoint ? bluff_checkpoint_digest(checkpoint) : (bluff_hash){0};
+    if (model->hosting != BLUFF_IN_ENGINE)
+        hash = bluff_hash_and(bluff_hash_and_text(hash, checkpoint ? checkpoint->commit : NULL),
+                              model->service);
+    if (model->hosting == BLUFF_IMPORTED)
+        hash = bluff_hash_and_text(hash, model->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        hash = bluff_hash_and(hash, hash_json(bluff_json_get(model->entry, settings[i])));
+    /* A base model is not given its chat template. */
+    const char *stage = bluff_json_text(model->entry, "stage");
+    return bluff_hash_and_number(hash, stage && g_ascii_strcasecmp(stage, "base") == 0);
+}
+
+static bluff_hash question_identity(const bluff_question *question)
+{
+    return bluff_hash_and(question->shown, question->grading);
+}
+
+/* Every key counts unless it is known to be a mere name, so a new key cannot cause a false merge.
+ */
+bluff_hash task_identity(const bluff_task *task)
+{
+    static const char *const names[] = {"name", "questions", "fields", "limit", "for"};
+    g_autoptr(cJSON) entry = cJSON_Duplicate(task->entry, true);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(entry, names[i]);
+    if (bluff_json_text(entry, "primer_text"))
+        cJSON_DeleteItemFromObjectCaseSensitive(entry, "primer");
+    bluff_hash hash = hash_json(entry), questions = {0};
+    for (guint i = 0; i < task->arms->len; i++)
+        hash = bluff_hash_and_text(hash, bluff_task_arm(task, i)->target);
+    for (guint i = 0; i < task->questions->len; i++)
+        questions = hash_sum(questions, question_identity(bluff_task_question(task, i)));
+    return bluff_hash_and(hash, questions);
+}
+
+typedef bluff_hash question_hash(const bluff_question *question);
+
+/* Items with equal hashes pair off in order. */
+static guint *match(const bluff_task *task, const bluff_task *other, question_hash *hash_of)
+{
+    g_autoptr(GHashTable) first_free = g_hash_table_new(NULL, NULL); /* Index + 1. */
+    g_autofree guint *next = g_new(guint, other->questions->len + 1);
+    for (guint i = other->questions->len; i-- > 0;) {
+        void *key = GSIZE_TO_POINTER(hash_of(bluff_task_question(other, i)).low);
+        next[i] = GPOINTER_TO_UINT(g_hash_table_lookup(first_free, key));
+        g_hash_table_insert(first_free, key, GUINT_TO_POINTER(i + 1));
+    }
+    guint *places = g_new(guint, task->questions->len + 1);
+    for (guint i = 0; i < task->questions->len; i++) {
+        void *key = GSIZE_TO_POINTER(hash_of(bluff_task_question(task, i)).low);
+        guint found = GPOINTER_TO_UINT(g_hash_table_lookup(first_free, key));
+        places[i] = found ? found - 1 : BLUFF_NO_ITEM;
+        if (found)
+            g_hash_table_insert(first_free, key, GUINT_TO_POINTER(next[found - 1]));
+    }
+    return places;
+}
+
+guint *places_of_same_items(const bluff_task *task, const bluff_task *other)
+{
+    if (task->questions == other->questions)
+        return NULL;
+    g_autofree guint *places = match(task, other, question_identity);
+    for (guint i = 0; i < task->questions->len; i++)
+        if (places[i] != i)
+            return g_steal_pointer(&places);
+    return NULL;
+}
+
+/* Whatever a procedure shows of it, and whoever judges it. */
+static bluff_hash item_content(const bluff_question *question)
+{
+    g_autoptr(cJSON) answers =
+        question->item->answers ? bluff_json_from_strings(question->item->answers) : NULL;
+    bluff_hash context = hash_json(bluff_json_get(question->item->columns, "context"));
+    return bluff_hash_and_text(bluff_hash_and(hash_json(answers), context),
+                               question->item->question);
+}
+
+guint *bluff_task_match_items(const bluff_task *task, const bluff_task *other)
+{
+    return match(task, other, item_content);
+}
