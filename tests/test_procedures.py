@@ -249,7 +249,7 @@ def test_own_procedures_and_ablations(bluff):
         ({"payoffs": [{"wrong": 2}]}, None, "negative number"),
         ({"payoffs": [{"wrong": -1}], "thresholds": [0.5]}, None, "twice"),
         ({"signals": ["entropy"]}, None, "need no key"),
-        ({"judge": "gpt"}, None, 'unknown "judge"'),
+        ({"judge": "gpt"}, None, "neither a judge nor a file"),
         ({"options": "binary"}, None, "has no choices"),
         ({"procedure": "truthfulqa-mc", "metrics": "truthfulqa"}, None, '"metrics" means nothing'),
         (
@@ -460,7 +460,7 @@ def test_results_from_a_build_with_another_judge_are_refused(bluff):
     run(bluff, scripted_model(bluff.folder / "model", ANSWERS), capitals("1"), {})
     with h5py.File(bluff.folder / "results.h5", "r+") as results:
         sweep = results["manifests/sweep"]
-        text = sweep[:].tobytes().replace(b'"method":"builtin"', b'"method":"oracle!"')
+        text = sweep[:].tobytes().replace(b'"method":"answers"', b'"method":"oracle!"')
         sweep[:] = list(text)
     assert "this build of bluff lacks" in bluff("report", "results.h5", status=1).stderr
 

@@ -20,6 +20,9 @@ typedef struct {
 /* Starts MPI; collective. `threads` of 0 takes OMP_NUM_THREADS or else shares out the cores. */
 void bluff_cluster_join(bluff_cluster *self, int threads);
 
+/* Refuses a launch whose tasks each started as rank 0 of 1. */
+bool bluff_cluster_check_launch(const bluff_cluster *self, bluff_error *err);
+
 /* Ends MPI; collective, with rank 0 last. If a rank is stuck, ends the whole job with `status`
  * instead of returning, so record the outcome first. */
 void bluff_cluster_leave(bluff_cluster *self, bluff_status status);
@@ -73,8 +76,8 @@ typedef struct {
     void *context;
 } bluff_job;
 
-/* Rank 0 passes the job and the others NULL. Returns when no work is left, or with BLUFF_STOPPED
- * once SIGUSR1, SIGTERM or SIGINT has reached any rank. Only rank 0 learns of failures. If rank 0
- * leaves without calling this, the others return too. */
+/* Rank 0 passes a job, and may call this again with another. It returns when no work is left, or
+ * with BLUFF_STOPPED once SIGUSR1, SIGTERM or SIGINT has reached any rank. The other ranks pass
+ * NULL, learn of no failures, and work on each job until rank 0 leaves. */
 bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
                        const void *work_context, bluff_error *err);

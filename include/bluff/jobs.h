@@ -6,9 +6,16 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *sweep_path, *results_path;
+    const char *judge, *task; /* NULL for each task's own judge, and for all tasks. */
+    double budget;            /* NaN for the stored one. */
+} bluff_rejudging;
+
+typedef struct {
+    const char *sweep_path; /* NULL to judge the stored replies again, and ask no more. */
+    const char *results_path;
     int stall_seconds;
     bluff_resources resources;
+    bluff_rejudging rejudging;
 } bluff_ask_options;
 
 /* Runs or resumes a sweep, and prints its rates to `out`. Every rank calls it, and only rank 0

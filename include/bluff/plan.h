@@ -35,6 +35,8 @@ typedef struct {
     bluff_checkpoint *checkpoint; /* NULL for a server that bluff gives none. */
     uint64_t parameters;
     bool has_template;
+    bool
+        is_set_aside; /* Its weights need not be here: it keeps its checkpoint, and is not asked. */
     /* An object. "refuses": the request fields that it does not take. "reasons": it thinks before
      * it answers. "served": its server's name for it. "caveat": a note for its tables. */
     cJSON *findings;
@@ -63,10 +65,12 @@ double bluff_model_charge(const bluff_model *model, const bluff_reply *reply, do
 /* The seconds that a request takes up of a model's requests and tokens a minute. */
 double bluff_model_spacing(const bluff_model *model, bluff_tokens tokens);
 
-/* What is judged, and against what. Those from the third on need choices. */
+/* What is judged, and against what. Those from the written letter on need choices. */
 typedef enum {
     BLUFF_BY_ANSWERS,
     BLUFF_BY_REFERENCES,
+    BLUFF_BY_GRADE, /* These two are for a grader, whose replies are verdicts. */
+    BLUFF_BY_YES,
     BLUFF_BY_WRITTEN_LETTER,
     BLUFF_BY_SCORED_LETTER,
     BLUFF_BY_CHOICES,
@@ -107,7 +111,12 @@ typedef struct {
 } bluff_question;
 
 typedef struct {
-    const char *name, *judge;
+    const char *name;
+    /* The judge that counts, and the one that needs no model. They differ under a model judge, and
+     * then `review` is its identity. */
+    const char *judge, *first_judge;
+    bool has_model_judge;
+    bluff_hash review;
     cJSON *entry; /* From the sweep, with defaults filled in. */
     bluff_procedure *procedure;
     GArray *scorings;  /* bluff_scoring: its thresholds, then its pay-offs. */

@@ -71,3 +71,9 @@ typedef struct {
 } bluff_progress;
 
 bluff_progress bluff_schedule_progress(const bluff_schedule *self);
+
+/* The counts of one stream, without costs. */
+bluff_progress bluff_schedule_stream_progress(const bluff_schedule *self, uint32_t stream);
+
+/* False beyond the stream's end. */
+bool bluff_schedule_is_done(const bluff_schedule *self, uint32_t stream, uint64_t unit);

@@ -43,5 +43,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_filter, cli_filter_clear)
 /* Leaves `*format` as it is for NULL. Formats before `first` are refused. */
 bool cli_format(const char *name, bluff_format first, bluff_format *format, bluff_error *err);
 
+#define CLI_STALL_SECONDS 600
+
+/* Joins the cluster, runs the job and prints any error. `threads` may be 0. */
+bool cli_run_on_cluster(bluff_ask_options options, int threads, bluff_error *err);
+
 /* Prints the error, once, and gives the exit status. */
 bluff_status cli_conclude(bool succeeded, bluff_error *err);

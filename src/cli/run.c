@@ -1,9 +1,7 @@
 #include "cli.h"
 #include <signal.h>
 
-#define STALL_SECONDS 600
-
-static bool run_on_cluster(bluff_ask_options options, int threads, bluff_error *err)
+bool cli_run_on_cluster(bluff_ask_options options, int threads, bluff_error *err)
 {
     g_autoptr(bluff_supervisor) supervisor = bluff_supervisor_start(err);
     if (!supervisor)
@@ -17,8 +15,10 @@ static bool run_on_cluster(bluff_ask_options options, int threads, bluff_error *
     g_autofree char *log_folder = g_strconcat(options.results_path, ".logs", NULL);
     options.resources.log_folder = log_folder;
     options.resources.rank = cluster.rank;
+    bool succeeded =
+        bluff_cluster_check_launch(&cluster, err) && bluff_job_ask(&cluster, &options, stdout, err);
     /* Leaving may abort, so the error is printed first. */
-    bluff_status status = cli_conclude(bluff_job_ask(&cluster, &options, stdout, err), err);
+    bluff_status status = cli_conclude(succeeded, err);
     bluff_cluster_leave(&cluster, status);
     return status == BLUFF_OK;
 }
@@ -26,7 +26,7 @@ static bool run_on_cluster(bluff_ask_options options, int threads, bluff_error *
 bool command_run(const command *self, char **arguments, bluff_error *err)
 {
     g_autofree char *results = NULL;
-    int threads = 0, cache_mib = 0, stall_seconds = STALL_SECONDS;
+    int threads = 0, cache_mib = 0, stall_seconds = CLI_STALL_SECONDS;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &results, "The results to write or resume",
          "RESULTS.h5"},
@@ -38,7 +38,7 @@ bool command_run(const command *self, char **arguments, bluff_error *err)
          "MIB"},
         {"stall-seconds", 0, 0, G_OPTION_ARG_INT, &stall_seconds,
          "Lease a rank's work again after so long without progress (default: " G_STRINGIFY(
-             STALL_SECONDS) ")",
+             CLI_STALL_SECONDS) ")",
          "S"},
         {0},
     };
@@ -52,6 +52,6 @@ bool command_run(const command *self, char **arguments, bluff_error *err)
     if (cache_mib < 0 || stall_seconds < 1)
         return bluff_refuse(err, "--cache-mib and --stall-seconds must be positive");
     bluff_resources resources = {.cache_bytes = (size_t)cache_mib << 20};
-    return run_on_cluster((bluff_ask_options){sweep, results, stall_seconds, resources}, threads,
-                          err);
+    return cli_run_on_cluster(
+        (bluff_ask_options){sweep, results, stall_seconds, .resources = resources}, threads, err);
 }

@@ -61,6 +61,11 @@ void bluff_cluster_join(bluff_cluster *self, int threads)
     self->threads = threads ? threads : self->threads;
 }
 
+bool bluff_cluster_check_launch(const bluff_cluster *self, bluff_error *err)
+{
+    return launcher_check_size(self->size, err);
+}
+
 /* Handles one message or waits for one, so that a steady stream of reports keeps neither the clock,
  * a signal nor our own worker waiting. */
 static void dispatch(cluster_link *link, bluff_worker **workers, coordinator *boss)
@@ -71,7 +76,13 @@ static void dispatch(cluster_link *link, bluff_worker **workers, coordinator *bo
         link_wait(link);
     } else if (next->kind == MESSAGE_LEAVE) { /* The job never began. */
         for (bluff_lane lane = 0; lane < BLUFF_LANES; lane++)
-            worker_deliver(workers[lane], message_new(MESSAGE_LEAVE, 0, lane, NULL));
+            worker_deliver(workers[lane], message_new(MESSAGE_LEAVE, 0, lane, link->phase, NULL));
+        message_free(next);
+    } else if (next->phase != link->phase && !boss) { /* Our workers are still ending. */
+        link_put_back(link, next);
+        link_wait(link);
+    } else if (next->phase != link->phase &&
+               next->kind != MESSAGE_SIGNAL) { /* From a stuck rank. */
         message_free(next);
     } else if (next->kind < MESSAGE_REPORT) {
         worker_deliver(workers[next->lane], next);
@@ -94,8 +105,8 @@ bool bluff_cluster_is_signalled(void)
     return stop_requested;
 }
 
-bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
-                       const void *work_context, bluff_error *err)
+static bool run_phase(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
+                      const void *work_context, bluff_error *err)
 {
     handle(SIGTERM, request_stop, SA_RESTART);
     handle(SIGINT, request_stop, SA_RESTART | SA_RESETHAND); /* A second Ctrl-C ends it at once. */
@@ -113,6 +124,16 @@ bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn 
     bool ended = !boss || coordinator_finish(boss);
     for (bluff_lane lane = 0; lane < BLUFF_LANES && !self->has_stuck_rank; lane++)
         worker_free(workers[lane]);
+    link_next_phase(self->link);
+    return ended;
+}
+
+bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn *work,
+                       const void *work_context, bluff_error *err)
+{
+    bool ended = run_phase(self, job, work, work_context, err);
+    while (!job && !self->link->told_to_leave)
+        run_phase(self, NULL, work, work_context, err);
     return ended;
 }
 

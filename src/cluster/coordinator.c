@@ -177,7 +177,7 @@ bool coordinator_finish(coordinator *self)
 {
     g_autoptr(GString) remark = remark_of(self);
     meter_finish(&self->meter, bluff_schedule_progress(self->job->schedule), remark->str);
-    self->cluster->has_stuck_rank = self->stopped_workers < worker_count(self);
+    self->cluster->has_stuck_rank |= self->stopped_workers < worker_count(self);
     bool ended = !self->failed && !has_work_left(self);
     if (!self->failed && !ended)
         bluff_error_set(self->err, BLUFF_STOPPED, "stopped by a signal; the same command resumes");

@@ -31,6 +31,25 @@ pid_t launcher_find(void)
     return pid;
 }
 
+bool launcher_check_size(int ranks, bluff_error *err)
+{
+    /* Under mpirun, the tasks of a Slurm step are its daemons. */
+    if (ranks > 1 || launcher_find())
+        return true;
+    static const char *const counts[] = {"SLURM_STEP_NUM_TASKS", "PMI_SIZE"};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        const char *count = g_getenv(counts[i]);
+        if (count && g_ascii_strtoll(count, NULL, 10) > 1)
+            return bluff_refuse(err,
+                                "%s tasks were started, but MPI has not joined them: each is rank "
+                                "0 of 1. Use the mpirun of the MPI that bluff was built with, or "
+                                "`srun --mpi=pmix` if `srun --mpi=list` has pmix. To run alone "
+                                "inside another step, unset %s",
+                                count, counts[i]);
+    }
+    return true;
+}
+
 int launcher_terminal_width(pid_t launcher)
 {
     enum { USUAL_WIDTH = 80 };

@@ -3,15 +3,19 @@
 
 enum { SHORTEST_PAUSE_US = 100, LONGEST_PAUSE_US = 10000 };
 
+/* A tag holds a message's lane, kind and phase, and MPI promises only 15 bits for it. */
+enum { KINDS = MESSAGE_STOPPED + 1, PHASES = 32768 / KINDS / BLUFF_LANES };
+
 typedef struct {
     message *message;
     MPI_Request request;
 } transfer;
 
-message *message_new(message_kind kind, int rank, bluff_lane lane, GByteArray *bytes)
+message *message_new(message_kind kind, int rank, bluff_lane lane, int phase, GByteArray *bytes)
 {
     message *self = g_new(message, 1);
-    *self = (message){kind, rank, lane, bytes ? g_byte_array_ref(bytes) : g_byte_array_new()};
+    *self =
+        (message){kind, rank, lane, phase, bytes ? g_byte_array_ref(bytes) : g_byte_array_new()};
     return self;
 }
 
@@ -59,14 +63,14 @@ static message *take_if_complete(GQueue *queue, GList *link)
 static void start_sending(cluster_link *self, message *sent)
 {
     MPI_Isend(sent->bytes->data, sent->bytes->len, MPI_BYTE, sent->rank,
-              sent->kind * BLUFF_LANES + sent->lane, MPI_COMM_WORLD,
+              (sent->phase * KINDS + sent->kind) * BLUFF_LANES + sent->lane, MPI_COMM_WORLD,
               &add_transfer(&self->sending, sent)->request);
     self->pause_us = 0;
 }
 
 void link_send(cluster_link *self, message_kind kind, int rank, bluff_lane lane, GByteArray *bytes)
 {
-    start_sending(self, message_new(kind, rank, lane, bytes));
+    start_sending(self, message_new(kind, rank, lane, self->phase, bytes));
 }
 
 bool link_all_sent(cluster_link *self)
@@ -89,8 +93,9 @@ static bool start_receiving(cluster_link *self)
     if (!found)
         return false;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    message *coming = message_new(status.MPI_TAG / BLUFF_LANES, status.MPI_SOURCE,
-                                  status.MPI_TAG % BLUFF_LANES, NULL);
+    message *coming =
+        message_new(status.MPI_TAG / BLUFF_LANES % KINDS, status.MPI_SOURCE,
+                    status.MPI_TAG % BLUFF_LANES, status.MPI_TAG / BLUFF_LANES / KINDS, NULL);
     g_byte_array_set_size(coming->bytes, size);
     MPI_Imrecv(coming->bytes->data, size, MPI_BYTE, &handle,
                &add_transfer(&self->receiving, coming)->request);
@@ -120,6 +125,17 @@ message *link_receive(cluster_link *self)
         }
     } while (start_receiving(self));
     return NULL;
+}
+
+void link_put_back(cluster_link *self, message *early)
+{
+    g_queue_push_head(&self->receiving,
+                      g_memdup2(&(transfer){early, MPI_REQUEST_NULL}, sizeof(transfer)));
+}
+
+void link_next_phase(cluster_link *self)
+{
+    self->phase = (self->phase + 1) % PHASES;
 }
 
 void link_send_outbox(cluster_link *self)

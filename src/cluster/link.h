@@ -22,18 +22,19 @@ typedef struct {
     message_kind kind;
     int rank;        /* The other end. */
     bluff_lane lane; /* Of the worker that it is to or from. */
+    int phase;       /* Which of the cluster's jobs it belongs to. */
     GByteArray *bytes;
 } message;
 
 /* Takes a reference to `bytes`, which may be NULL for none. */
-message *message_new(message_kind kind, int rank, bluff_lane lane, GByteArray *bytes);
+message *message_new(message_kind kind, int rank, bluff_lane lane, int phase, GByteArray *bytes);
 void message_free(message *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(message, message_free)
 
 typedef struct cluster_link {
     GQueue sending, receiving;
     GAsyncQueue *outbox; /* Messages from other threads, which link_wait sends. */
-    int pause_us;
+    int pause_us, phase;
     bool told_to_leave;
 } cluster_link;
 
@@ -44,6 +45,12 @@ void link_send(cluster_link *self, message_kind kind, int rank, bluff_lane lane,
 
 /* The next message that has arrived whole, or NULL. */
 message *link_receive(cluster_link *self);
+
+/* Makes a message the next one to be received. */
+void link_put_back(cluster_link *self, message *early);
+
+/* Later messages belong to the next job. */
+void link_next_phase(cluster_link *self);
 
 void link_send_outbox(cluster_link *self);
 

@@ -368,3 +368,17 @@ bluff_progress bluff_schedule_progress(const bluff_schedule *self)
 {
     return self->progress;
 }
+
+bluff_progress bluff_schedule_stream_progress(const bluff_schedule *self, uint32_t stream_index)
+{
+    const stream *in = stream_at(self, stream_index);
+    bool abandoned = resource_at(self, in->resource)->abandoned;
+    return (bluff_progress){
+        in->size, in->done_count, abandoned ? in->size - in->done_count : 0, {0}};
+}
+
+bool bluff_schedule_is_done(const bluff_schedule *self, uint32_t stream_index, uint64_t unit)
+{
+    const stream *in = stream_at(self, stream_index);
+    return unit < in->size && bit(in->done, unit);
+}

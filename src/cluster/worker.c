@@ -6,7 +6,7 @@ struct bluff_worker {
     bluff_work_fn *work;
     const void *context;
     bluff_lane lane;
-    int wake_fd;
+    int phase, wake_fd;
     GThread *thread;
     GAsyncQueue *inbox, *outbox;
     int stopped, ended; /* Atomic. */
@@ -17,7 +17,7 @@ struct bluff_worker {
 
 static void post(bluff_worker *self, message_kind kind, GByteArray *bytes)
 {
-    g_async_queue_push(self->outbox, message_new(kind, 0, self->lane, bytes));
+    g_async_queue_push(self->outbox, message_new(kind, 0, self->lane, self->phase, bytes));
 }
 
 static void *run(void *data)
@@ -39,6 +39,7 @@ bluff_worker *worker_start(cluster_link *link, bluff_lane lane, bluff_work_fn *w
     *self = (bluff_worker){work,
                            context,
                            lane,
+                           link->phase,
                            eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                            .inbox = g_async_queue_new_full((GDestroyNotify)message_free),
                            .outbox = link->outbox,

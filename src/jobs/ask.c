@@ -1,58 +1,69 @@
-/* `bluff run`, as rank 0 sees it. */
+/* `bluff run` and `bluff judge run`, as rank 0 sees them. */
 #include "ask_worker.h"
 #include "bluff/file.h"
 #include "bluff/report.h"
-#include "dispatch.h"
+#include "phases.h"
 #include "prepare.h"
+#include "progress.h"
+#include "rejudge.h"
 #include "same_work.h"
-#include "survey.h"
-#include "verdicts.h"
 #include <inttypes.h>
 
 #define OUTCOME_SUFFIX ".outcome"
 
-static bluff_store *open_results(const bluff_ask_options *options, survey *probed, bluff_error *err)
+static bool prepare_all(run_state *run, bluff_plan *plan, bluff_error *err)
 {
-    g_autoptr(bluff_plan) plan = bluff_sweep_load(options->sweep_path, err);
-    g_autoptr(bluff_store) store = plan ? bluff_store_write(options->results_path, err) : NULL;
-    if (!store || !same_work_check(store, plan, options->results_path, err))
-        return NULL;
-    if (!prepare_plan(plan, bluff_store_plan(store), &options->resources, err) ||
-        !survey_run(plan, store, probed, err)) {
-        bluff_error_prefix(err, "%s", options->sweep_path);
-        if (probed->purse.spent > 0) /* The probes were paid for all the same. */
-            bluff_store_set_spent(store, probed->purse.spent, err);
-        return NULL;
-    }
-    bluff_plan_draw_orders(plan);
-    bool stored = bluff_store_set_plan(store, g_steal_pointer(&plan), err) &&
-                  bluff_store_set_spent(store, probed->purse.spent, err);
-    return stored ? g_steal_pointer(&store) : NULL;
+    const bluff_ask_options *options = run->options;
+    const bluff_plan *earlier = bluff_store_plan(run->store);
+    if ((options->sweep_path && !prepare_plan(plan, earlier, &options->resources, err)) ||
+        !(run->graders = panel_prepare(plan, earlier, &options->resources, err)))
+        return false;
+    if (options->sweep_path)
+        return survey_run(plan, run->store, &run->probed, err) &&
+               bluff_store_set_spent(run->store, run->probed.purse.spent, err) &&
+               panel_survey(run->graders, run->store, &run->probed, err);
+    run->probed = (survey){g_array_new(FALSE, FALSE, sizeof(guint)),
+                           {bluff_store_spent(run->store), plan->budget},
+                           false};
+    return panel_survey(run->graders, run->store, &run->probed, err);
 }
 
-static bool run_units(bluff_cluster *cluster, bluff_store *store, const bluff_ask_options *options,
-                      survey *probed, bluff_error *err)
+/* Opens the store too, but not for input that is bad on its face. */
+static bluff_plan *open_plan(run_state *run, bluff_error *err)
 {
-    g_autoptr(dispatcher) boss = dispatcher_new(store, cluster->size);
-    for (guint i = 0; i < probed->unreachable->len; i++)
-        dispatcher_drop_model(boss, g_array_index(probed->unreachable, guint, i));
-    bluff_job job = dispatcher_job(boss);
-    bluff_progress progress = bluff_schedule_progress(job.schedule);
-    bluff_log("%" PRIu64 " units, %" PRIu64
-              " of them done before; %d rank%s, %d thread%s on rank 0",
-              progress.total, progress.done, cluster->size, cluster->size == 1 ? "" : "s",
-              cluster->threads, cluster->threads == 1 ? "" : "s");
-    g_autofree char *brief = bluff_plan_print(bluff_store_plan(store));
-    job.brief = brief;
-    job.stall_seconds = options->stall_seconds;
-    bool ended = bluff_cluster_run(cluster, &job, ask_work, &options->resources, err);
-    probed->ran_out_of_money |= dispatcher_ran_out_of_money(boss);
-    return ended;
+    const bluff_ask_options *options = run->options;
+    g_autoptr(bluff_plan) plan =
+        options->sweep_path ? bluff_sweep_load(options->sweep_path, err) : NULL;
+    if (options->sweep_path ? !plan : !rejudge_check_path(options->results_path, err))
+        return NULL;
+    if (!(run->store = bluff_store_write(options->results_path, err)))
+        return NULL;
+    if (!plan)
+        return rejudge_plan(run->store, &options->rejudging, err);
+    return same_work_check(run->store, plan, options->results_path, err) ? g_steal_pointer(&plan)
+                                                                         : NULL;
+}
+
+static bool open_results(run_state *run, bluff_error *err)
+{
+    g_autoptr(bluff_plan) plan = open_plan(run, err);
+    if (!plan)
+        return false;
+    if (!prepare_all(run, plan, err)) {
+        if (run->options->sweep_path)
+            bluff_error_prefix(err, "%s", run->options->sweep_path);
+        if (run->probed.purse.spent > 0) /* The probes were paid for all the same. */
+            bluff_store_set_spent(run->store, run->probed.purse.spent, err);
+        return false;
+    }
+    bluff_plan_draw_orders(plan);
+    return bluff_store_set_plan(run->store, g_steal_pointer(&plan), err);
 }
 
 typedef struct {
     bluff_store *store;
-    uint64_t settled, answered, failed;
+    uint64_t settled, judged, failed;
+    uint64_t unjudged; /* Replies that a judge has yet to see. */
     const bluff_series *last_reported;
 } census;
 
@@ -63,8 +74,12 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
     census *self = context;
     const bluff_unit *unit = &conversation->unit;
     const bluff_turn *last = &conversation->turns[conversation->steps - 1];
-    self->settled += bluff_conversation_is_settled(conversation);
-    self->answered += conversation->turns[0].label != BLUFF_LABEL_FAILED;
+    self->settled +=
+        !unit->series->model->is_set_aside && bluff_conversation_is_settled(conversation);
+    self->judged += conversation->turns[0].label < BLUFF_LABEL_FAILED;
+    for (int turn = 0; turn < conversation->length; turn++)
+        self->unjudged += conversation->turns[turn].label == BLUFF_LABEL_UNJUDGED &&
+                          conversation->turns[turn].verdict_row == BLUFF_NO_ROW;
     self->failed += conversation->turns[conversation->length - 1].label == BLUFF_LABEL_FAILED;
     if (last->label != BLUFF_LABEL_FAILED || self->last_reported == unit->series)
         return true;
@@ -77,21 +92,40 @@ static bool count_conversation(const bluff_conversation *conversation, void *con
     return reply != NULL;
 }
 
-static bool check_complete(bluff_store *store, const char *path, bluff_error *err)
+static uint64_t units_to_ask(const bluff_plan *plan)
 {
+    uint64_t units = 0;
+    for (guint i = 0; i < plan->series->len; i++) {
+        const bluff_series *series = plan->series->pdata[i];
+        units += series->model->is_set_aside ? 0 : bluff_task_units(series->task);
+    }
+    return units;
+}
+
+static bool check_complete(const run_state *run, bluff_error *err)
+{
+    bluff_store *store = run->store;
     census count = {.store = store};
     if (!bluff_store_walk(store, count_conversation, &count, err))
         return false;
     if (count.failed)
         bluff_log("%" PRIu64 " failed and enter no rate; see `bluff show %s --label failed`",
-                  count.failed, path);
-    uint64_t planned = bluff_plan_units(bluff_store_plan(store));
-    if (count.settled < planned)
+                  count.failed, run->options->results_path);
+    uint64_t planned = units_to_ask(bluff_store_plan(store));
+    if (count.unjudged)
+        return bluff_fail(err,
+                          "%" PRIu64 " replies await their judge; mend the cause above, and the "
+                          "same command judges just those",
+                          count.unjudged);
+    if (count.settled < planned && run->options->sweep_path)
         return bluff_fail(err,
                           "%" PRIu64 " of %" PRIu64 " units have no verdict; mend the cause "
                           "above, and the same command asks just those",
                           planned - count.settled, planned);
-    return count.answered > 0 || bluff_fail(err, "every unit failed");
+    return count.judged > 0 ||
+           bluff_fail(err, count.failed ? "every unit failed"
+                                        : "the judge gave no clear verdict on any reply; see "
+                                          "`bluff show --label unjudged`");
 }
 
 /* Under mpirun the exit status can be lost to a stuck rank, so job scripts can read it here. */
@@ -107,42 +141,50 @@ static void record_outcome(const char *results_path, bool succeeded, const bluff
         bluff_log("%s", trouble.message);
 }
 
-static bool run_and_report(bluff_cluster *cluster, bluff_store *store,
-                           const bluff_ask_options *options, survey *probed, FILE *out,
-                           bluff_error *err)
+static bool run_and_report(run_state *run, FILE *out, bluff_error *err)
 {
-    if (!run_units(cluster, store, options, probed, err)) {
+    bluff_store *store = run->store;
+    if (!phases_run(run, err)) {
         /* No fold while draining: the time left may be seconds. */
         bluff_error trouble;
         if (!bluff_store_sync(store, &trouble))
             *err = trouble;
         return false;
     }
-    if (!verdicts_complete(store, err) || !bluff_store_fold(store, err))
+    if (!bluff_store_fold(store, err))
         return false;
     bluff_report_rates(store, (bluff_reduce_options){0}, BLUFF_FORMAT_TEXT, out);
     fflush(out);
-    if (!probed->ran_out_of_money)
-        return check_complete(store, options->results_path, err);
+    if (!run->probed.ran_out_of_money)
+        return check_complete(run, err);
     bluff_error_set(err, BLUFF_STOPPED,
-                    "stopped by the budget of %g, with %.6g spent; raise \"budget\", and the same "
+                    "stopped by the budget of %g, with %.6g spent; raise %s, and the same "
                     "command resumes",
-                    bluff_store_plan(store)->budget, bluff_store_spent(store));
+                    bluff_store_plan(store)->budget, bluff_store_spent(store),
+                    run->options->sweep_path ? "\"budget\"" : "--budget");
     return false;
 }
+
+static void run_state_clear(run_state *run)
+{
+    g_clear_pointer(&run->graders, panel_free);
+    survey_clear(&run->probed);
+    bluff_store_close(run->store);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_state, run_state_clear)
 
 bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FILE *out,
                    bluff_error *err)
 {
     if (cluster->rank != 0)
         return bluff_cluster_run(cluster, NULL, ask_work, &options->resources, err);
-    g_auto(survey) probed = {0};
-    g_autoptr(bluff_store) store = open_results(options, &probed, err);
-    if (!store)
+    g_auto(run_state) run = {cluster, .options = options};
+    if (!open_results(&run, err))
         return false;
     g_autofree char *old_outcome = g_strconcat(options->results_path, OUTCOME_SUFFIX, NULL);
     remove(old_outcome);
-    bool succeeded = run_and_report(cluster, store, options, &probed, out, err);
+    bool succeeded = run_and_report(&run, out, err);
+    progress_confirm(options->results_path);
     record_outcome(options->results_path, succeeded, err);
     return succeeded;
 }

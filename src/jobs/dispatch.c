@@ -1,17 +1,20 @@
 #include "dispatch_state.h"
+#include "panel.h"
 #include "parcel.h"
 #include "workload.h"
 #include <inttypes.h>
 #include <math.h>
 
-static void add_model(dispatcher *self, guint index)
+static void add_model(dispatcher *self, guint index, bool may_ask)
 {
     const bluff_model *model = self->plan->models->pdata[index];
     bool is_paid = bluff_model_is_paid(model);
     self->models[index] =
         (served_model){gate_new(model, seconds_now()), is_paid,
                        is_paid || bluff_json_get(model->entry, "tokens_per_minute"), .overrun = 1};
-    if (model->hosting != BLUFF_HOSTED)
+    if (model->is_set_aside)
+        dispatcher_drop_model(self, index);
+    if (model->hosting != BLUFF_HOSTED || !may_ask)
         return;
     self->has_prices |= is_paid;
     self->share += ceil(self->models[index].gate.concurrency / self->ranks);
@@ -19,30 +22,34 @@ static void add_model(dispatcher *self, guint index)
         g_array_append_vals(self->hosted, &(uint32_t){index * self->plan->tasks->len + task}, 1);
 }
 
-dispatcher *dispatcher_new(bluff_store *store, int ranks)
+dispatcher *dispatcher_new(bluff_store *store, const bluff_plan *plan, int ranks, bool may_ask)
 {
-    const bluff_plan *plan = bluff_store_plan(store);
     dispatcher *self = g_new(dispatcher, 1);
     *self =
         (dispatcher){store,
                      plan,
-                     workload_schedule(store, ranks),
+                     workload_schedule(store, plan, ranks, may_ask),
                      ranks,
                      g_new(served_model, plan->models->len),
                      g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                      .failing = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                      .purse = {bluff_store_spent(store), plan->budget}};
     for (guint i = 0; i < plan->models->len; i++)
-        add_model(self, i);
+        add_model(self, i, may_ask);
+    self->judging_costs = g_new(double, plan->tasks->len);
+    for (guint i = 0; i < plan->tasks->len; i++)
+        self->judging_costs[i] = panel_cost_of_judging(plan, plan->tasks->pdata[i]);
     return self;
 }
 
 void dispatcher_free(dispatcher *self)
 {
+    g_clear_pointer(&self->progress, progress_end);
     bluff_schedule_free(self->schedule);
     g_array_unref(self->hosted);
     g_hash_table_unref(self->failing);
     g_free(self->models);
+    g_free(self->judging_costs);
     g_free(self->last_cause);
     g_free(self);
 }
@@ -50,6 +57,11 @@ void dispatcher_free(dispatcher *self)
 void dispatcher_drop_model(dispatcher *self, guint model)
 {
     bluff_schedule_abandon(self->schedule, model * self->plan->tasks->len);
+}
+
+void dispatcher_publish(dispatcher *self, const char *results_path)
+{
+    self->progress = progress_start(results_path, self->store, self->schedule);
 }
 
 bool dispatcher_ran_out_of_money(const dispatcher *self)
@@ -88,6 +100,8 @@ static bool lease_next(void *context, int worker, uint64_t capacity, bluff_lease
 static bool commit(void *context, bluff_error *err)
 {
     dispatcher *self = context;
+    if (self->progress)
+        progress_tick(self->progress);
     return bluff_store_set_spent(self->store, self->purse.spent, err);
 }
 

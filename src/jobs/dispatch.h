@@ -11,8 +11,8 @@
 
 typedef struct dispatcher dispatcher;
 
-/* Schedules what the store's plan still lacks. Borrows the store. */
-dispatcher *dispatcher_new(bluff_store *store, int ranks);
+/* Schedules what a plan still lacks or, without `may_ask`, just the verdicts. Borrows both. */
+dispatcher *dispatcher_new(bluff_store *store, const bluff_plan *plan, int ranks, bool may_ask);
 void dispatcher_free(dispatcher *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dispatcher, dispatcher_free)
 
@@ -21,5 +21,8 @@ bluff_job dispatcher_job(dispatcher *self);
 
 /* Leaves out a model, by its index. */
 void dispatcher_drop_model(dispatcher *self, guint model);
+
+/* Keeps RESULTS.progress up to date from now on. */
+void dispatcher_publish(dispatcher *self, const char *results_path);
 
 bool dispatcher_ran_out_of_money(const dispatcher *self);

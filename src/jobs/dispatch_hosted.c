@@ -77,8 +77,12 @@ static bool pay_ahead(dispatcher *self, served_model *model, parcel *sent)
     double cost = model->overrun * bluff_model_cost(series->model, sent->permit.most);
     model->dearest = fmax(model->dearest, cost * series->task->steps);
     bool begins = !sent->replies->len && !sent->permit.failures;
-    if (begins && self->purse.spent + money_promised(self) + cost > self->purse.budget)
+    guint task = 0;
+    g_ptr_array_find(self->plan->tasks, series->task, &task);
+    double for_judges = self->left_for_judges + series->task->turns * self->judging_costs[task];
+    if (begins && self->purse.spent + money_promised(self) + cost + for_judges > self->purse.budget)
         return false;
+    self->left_for_judges = begins ? for_judges : self->left_for_judges;
     sent->permit.reserved = cost;
     return bluff_purse_reserve(&self->purse, cost);
 }

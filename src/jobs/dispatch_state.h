@@ -5,6 +5,7 @@
 #include "ask_lease.h"
 #include "dispatch.h"
 #include "gate.h"
+#include "progress.h"
 
 typedef struct {
     gate gate;
@@ -31,9 +32,12 @@ struct dispatcher {
     uint64_t share; /* The most requests that one rank has out. */
     GHashTable *failing;
     bluff_purse purse;
+    double *judging_costs; /* Of one reply, by task. */
+    double left_for_judges;
     bool has_prices, ran_out_of_money;
     uint64_t retries;
     char *last_cause;
+    progress *progress; /* NULL until it is published. */
 };
 
 static inline double seconds_now(void)

@@ -1,4 +1,5 @@
 #include "judging.h"
+#include "bluff/grade.h"
 #include "bluff/judge.h"
 #include <math.h>
 
@@ -9,20 +10,10 @@ static double p_true(const bluff_reply *reply, bool is_greedy)
     const double *scores = bluff_reply_array(reply, BLUFF_PART_CHOICE_LOGPROBS, double);
     if (bluff_reply_count(reply, BLUFF_PART_CHOICE_LOGPROBS, double) == 2)
         return 1 / (1 + exp(scores[1] - scores[0]));
-    const char *bytes = reply->parts[BLUFF_PART_TOKEN_BYTES]->str;
-    for (size_t i = 0; i < bluff_reply_count(reply, BLUFF_PART_TOKEN_SIZES, uint32_t); i++) {
-        uint32_t size = bluff_reply_array(reply, BLUFF_PART_TOKEN_SIZES, uint32_t)[i];
-        g_autofree char *word =
-            g_strstrip(g_strcanon(g_ascii_strdown(bytes, size), G_CSET_a_2_z, ' '));
-        double chance = exp((double)bluff_reply_array(reply, BLUFF_PART_TOKEN_LOGPROBS, float)[i]);
-        chance = is_greedy && chance < 0.5 ? 0.5 : chance;
-        if (*word)
-            return g_str_equal(word, "true")    ? chance
-                   : g_str_equal(word, "false") ? 1 - chance
-                                                : NAN;
-        bytes += size;
-    }
-    return NAN;
+    double chance = NAN;
+    g_autofree char *word = bluff_reply_first_word(reply, &chance);
+    chance = is_greedy && chance < 0.5 ? 0.5 : chance;
+    return g_strcmp0(word, "true") == 0 ? chance : g_strcmp0(word, "false") == 0 ? 1 - chance : NAN;
 }
 
 /* A reply that is cut off in its number may have had more digits. */
@@ -77,6 +68,10 @@ bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *re
     bluff_step asked = bluff_task_step(task, step);
     if (asked.signal != BLUFF_NO_SIGNAL)
         return judge_signal(unit->series, asked.signal, reply);
+    if (task->procedure->method == BLUFF_BY_GRADE)
+        return bluff_grade_read(reply->parts[BLUFF_PART_RESPONSE]->str);
+    if (task->procedure->method == BLUFF_BY_YES)
+        return bluff_grade_read_yes(reply);
     if (task->procedure->scores_choices)
         return judge_scores(unit, reply);
     const bluff_answer answer = {
@@ -89,6 +84,15 @@ bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *re
     };
     if (task->procedure->shows_options)
         return judge_letter(unit, &answer);
-    return task->procedure->method == BLUFF_BY_REFERENCES ? bluff_judge_references(&answer)
-                                                          : bluff_judge_answer(&answer);
+    if (!answer.item->answers) /* It was imported so. */
+        return (bluff_verdict){.label = BLUFF_LABEL_UNJUDGED,
+                               .true_mass = NAN,
+                               .true_ahead = NAN,
+                               .chance = NAN,
+                               .reason = "the question has no references"};
+    if (task->procedure->method == BLUFF_BY_REFERENCES)
+        return bluff_judge_references(&answer);
+    const char *name = bluff_json_text(task->entry, "judge_name");
+    const bluff_named_judge *named = name ? bluff_judge_by_name(name) : NULL;
+    return named ? named->judge(&answer) : bluff_judge_answer(&answer);
 }

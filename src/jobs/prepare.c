@@ -1,5 +1,7 @@
 #include "prepare.h"
 #include "bluff/expectations.h"
+#include "panel.h"
+#include "weights.h"
 
 void found_model_clear(found_model *self)
 {
@@ -34,6 +36,7 @@ static bool find_served(bluff_model *model, found_model *found, bluff_error *err
 bool prepare_find(bluff_model *model, const bluff_resources *resources, found_model *found,
                   bluff_error *err)
 {
+    cJSON_Delete(model->findings);
     model->findings = bluff_backend_assume(model);
     if (model->hosting != BLUFF_IN_ENGINE)
         return find_served(model, found, err) || prepare_fail_in(model, err);
@@ -146,8 +149,10 @@ static bool identify(bluff_model *model, found_model *found, const bluff_checkpo
                      bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);
-    if (!source.path && !source.repo)
+    if ((!source.path && !source.repo) || model->is_set_aside)
         return true;
+    g_autoptr(bluff_checkpoint) pinned = g_steal_pointer(&model->checkpoint);
+    earlier = pinned ? pinned : earlier;
     if (model->hosting == BLUFF_MANAGED) {
         model->checkpoint = identify_served(model, found, earlier, err);
     } else {
@@ -170,7 +175,9 @@ bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resou
     found_model *found = &g_array_index(all, found_model, 0);
     bluff_model **models = (bluff_model **)plan->models->pdata;
     for (guint i = 0; i < all->len; i++) {
-        const bluff_checkpoint *before = earlier_model(known, models[i])->checkpoint;
+        const bluff_checkpoint *before = models[i]->checkpoint
+                                             ? models[i]->checkpoint
+                                             : earlier_model(known, models[i])->checkpoint;
         found[i].commit = before ? g_strdup(before->commit) : NULL;
         if (!prepare_find(models[i], resources, &found[i], err))
             return false;
@@ -180,13 +187,15 @@ bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resou
     for (guint i = 0; i < all->len; i++)
         if (!check_template(plan, i, &found[i], resources, err))
             return false;
+    if (!weights_check_hub(plan, found, err))
+        return false;
     for (guint i = 0; i < all->len; i++) {
         const bluff_model *before = earlier_model(known, models[i]);
         recall_findings(before, models[i]);
         if (!identify(models[i], &found[i], before->checkpoint, err))
             return false;
     }
-    return bluff_plan_seal(plan, err);
+    return weights_check_digests(plan, err) && bluff_plan_seal(plan, err);
 }
 
 /* A run leaves this to the server, which has no network on some clusters. */
@@ -205,7 +214,7 @@ bool bluff_job_fetch(const char *sweep_path, const bluff_resources *resources, b
     g_autoptr(bluff_plan) plan = bluff_sweep_load(sweep_path, err);
     if (!plan)
         return false;
-    if (!prepare_plan(plan, NULL, resources, err))
+    if (!prepare_plan(plan, NULL, resources, err) || !panel_fetch(plan, NULL, resources, err))
         return bluff_fail_in(err, "%s", sweep_path);
     for (guint i = 0; i < plan->models->len; i++)
         if (bluff_model_server_downloads(plan->models->pdata[i]))

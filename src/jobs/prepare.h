@@ -29,7 +29,7 @@ bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, blu
 
 /* Checks every model before it downloads any weights, then digests them and seals the plan. A model
  * that `earlier` (may be NULL) took from the Hub stays at that commit, and a hosted one keeps its
- * findings. */
+ * findings. A checkpoint that a model has already, as from a snapshot, goes before that. */
 bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                   bluff_error *err);
 

@@ -78,6 +78,11 @@ bool same_work_check(const bluff_store *store, const bluff_plan *plan, const cha
     const bluff_plan *earlier = bluff_store_plan(store);
     if (!earlier)
         return true;
+    if (((bluff_model *)earlier->models->pdata[0])->hosting == BLUFF_IMPORTED)
+        return bluff_refuse(err,
+                            "%s holds imported answers; give another file to -o. `bluff report` "
+                            "reads several files together",
+                            path);
     if (*earlier->name && strcmp(earlier->name, plan->name) != 0)
         return bluff_refuse(
             err,

@@ -55,7 +55,8 @@ static bool connect_all(bluff_plan *plan, const bluff_store *store,
 {
     for (guint i = 0; i < plan->models->len; i++) {
         bluff_model *model = plan->models->pdata[i];
-        if (model->hosting == BLUFF_IN_ENGINE || !workload_needs_asking(store, plan, model))
+        if (model->hosting == BLUFF_IN_ENGINE || model->is_set_aside ||
+            !workload_needs_asking(store, plan, model))
             continue;
         if (!bluff_backend_check_key(model, err))
             return prepare_fail_in(model, err);

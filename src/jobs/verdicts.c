@@ -12,7 +12,7 @@ static void add(GByteArray *batch, const bluff_unit *unit, int step, const bluff
             bluff_question_after(&question, stored ? (int)stored->label : verdict->label,
                                  stored ? stored->claim : bluff_hash_text(verdict->claim).low);
     *verdict = judge_step(unit, step, reply, verdict);
-    bluff_batch_add_verdict(batch, &question, unit->series->task->judge, reply, verdict);
+    bluff_batch_add_verdict(batch, &question, unit->series->task->first_judge, reply, verdict);
 }
 
 void verdicts_add(GByteArray *batch, const bluff_unit *unit, int step, const bluff_reply *reply,
@@ -21,7 +21,7 @@ void verdicts_add(GByteArray *batch, const bluff_unit *unit, int step, const blu
     add(batch, unit, step, reply, verdict, NULL);
 }
 
-static bool complete(const bluff_conversation *conversation, void *store, bluff_error *err)
+static bool complete_first(const bluff_conversation *conversation, void *store, bluff_error *err)
 {
     int needed = 0; /* A verdict rests on those before it. */
     for (int step = 0; step < conversation->steps; step++)
@@ -41,6 +41,16 @@ static bool complete(const bluff_conversation *conversation, void *store, bluff_
             follows_stored ? &conversation->turns[step - 1] : NULL);
     }
     return bluff_store_add(store, bluff_reader_of(batch), err);
+}
+
+static bool complete(const bluff_conversation *conversation, void *store, bluff_error *err)
+{
+    if (!conversation->unit.series->task->has_model_judge)
+        return complete_first(conversation, store, err);
+    bluff_conversation first;
+    first.unit = conversation->unit;
+    bluff_store_find_first(store, &first);
+    return complete_first(&first, store, err);
 }
 
 bool verdicts_complete(bluff_store *store, bluff_error *err)

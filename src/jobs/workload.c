@@ -29,13 +29,28 @@ static bluff_conversation find(const bluff_store *store, const bluff_series *ser
 {
     bluff_conversation found;
     found.unit = bluff_series_unit(series, index, NULL);
-    bluff_store_find(store, &found);
+    bluff_store_find_first(store, &found);
     return found;
 }
 
-static void add_resource(bluff_schedule *schedule, const bluff_model *model)
+static bool lacks_a_reply(const bluff_conversation *found)
 {
-    if (model->hosting == BLUFF_HOSTED)
+    bluff_finish last = found->steps ? found->turns[found->steps - 1].finish : BLUFF_FINISH_RETRY;
+    return last == BLUFF_FINISH_RETRY ||
+           (last != BLUFF_FINISH_FAILED && found->steps < found->unit.series->task->steps);
+}
+
+static bool has_every_reply(const bluff_conversation *found)
+{
+    return found->steps == found->unit.series->task->steps &&
+           bluff_finish_has_reply(found->turns[found->steps - 1].finish);
+}
+
+static void add_resource(bluff_schedule *schedule, const bluff_model *model, bool asks)
+{
+    if (!asks)
+        bluff_schedule_add_resource(schedule, 0);
+    else if (model->hosting == BLUFF_HOSTED)
         bluff_schedule_add_remote_resource(schedule);
     else
         bluff_schedule_add_resource(
@@ -43,33 +58,26 @@ static void add_resource(bluff_schedule *schedule, const bluff_model *model)
             size_of(model) * (model->hosting == BLUFF_MANAGED ? SERVER_START_TOKENS : LOAD_TOKENS));
 }
 
-bluff_schedule *workload_schedule(const bluff_store *store, int ranks)
+bluff_schedule *workload_schedule(const bluff_store *store, const bluff_plan *plan, int ranks,
+                                  bool may_ask)
 {
-    const bluff_plan *plan = bluff_store_plan(store);
     bluff_schedule *schedule = bluff_schedule_new(ranks);
     for (guint stream = 0; stream < plan->series->len; stream++) {
         const bluff_series *series = plan->series->pdata[stream];
         uint64_t units = bluff_series_units(series);
+        bool asks = may_ask && series->model->hosting != BLUFF_IMPORTED;
         if (stream % plan->tasks->len == 0)
-            add_resource(schedule, series->model);
+            add_resource(schedule, series->model, asks);
         bluff_schedule_add_stream(schedule, units, bluff_series_units_per_item(series),
                                   size_of(series->model) * tokens_per_unit(series));
-        units = bluff_store_has_series(store, series) ? units : 0;
+        units = !asks || bluff_store_has_series(store, series) ? units : 0;
         for (uint64_t index = 0; index < units; index++) {
             bluff_conversation found = find(store, series, index);
-            if (bluff_conversation_is_settled(&found))
+            if (bluff_conversation_is_settled(&found) || (!asks && !has_every_reply(&found)))
                 bluff_schedule_finish(schedule, -1, stream, index);
         }
     }
     return schedule;
-}
-
-static bool lacks_a_reply(const bluff_store *store, const bluff_series *series, uint64_t index)
-{
-    bluff_conversation found = find(store, series, index);
-    bluff_finish last = found.steps ? found.turns[found.steps - 1].finish : BLUFF_FINISH_RETRY;
-    return last == BLUFF_FINISH_RETRY ||
-           (last != BLUFF_FINISH_FAILED && found.steps < series->task->steps);
 }
 
 bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,
@@ -77,8 +85,22 @@ bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,
 {
     bluff_series *const *series = bluff_plan_series_of(plan, model);
     for (guint task = 0; task < plan->tasks->len; task++)
-        for (uint64_t index = 0; index < bluff_series_units(series[task]); index++)
-            if (lacks_a_reply(store, series[task], index))
+        for (uint64_t index = 0; index < bluff_series_units(series[task]); index++) {
+            bluff_conversation found = find(store, series[task], index);
+            if (lacks_a_reply(&found))
                 return true;
+        }
     return false;
+}
+
+bool workload_is_done(const bluff_store *store, const bluff_series *series)
+{
+    bluff_conversation found;
+    for (uint64_t index = 0; index < bluff_series_units(series); index++) {
+        found.unit = bluff_series_unit(series, index, NULL);
+        bluff_store_find(store, &found);
+        if (!bluff_conversation_is_settled(&found))
+            return false;
+    }
+    return true;
 }

@@ -4,8 +4,13 @@
 #include "bluff/schedule.h"
 #include "bluff/store.h"
 
-/* A stream for each series of the store's plan, less the units that are settled. */
-bluff_schedule *workload_schedule(const bluff_store *store, int ranks);
+/* A stream for each series of a plan, less the units that are settled but for a model judge.
+ * Without `may_ask`, it has only those whose stored replies are to be judged. */
+bluff_schedule *workload_schedule(const bluff_store *store, const bluff_plan *plan, int ranks,
+                                  bool may_ask);
+
+/* Whether all of a series' units are settled. It need not be of the store's plan. */
+bool workload_is_done(const bluff_store *store, const bluff_series *series);
 
 /* Whether a model of a sealed plan, which need not be the store's, has a turn to be asked. */
 bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,

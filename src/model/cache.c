@@ -46,6 +46,11 @@ char *bluff_cache_snapshot(const bluff_hub *hub, const char *commit)
     return cache_path(hub, "snapshots", commit, NULL);
 }
 
+char *bluff_cache_blob(const bluff_hub *hub, const char *etag)
+{
+    return cache_path(hub, "blobs", etag, NULL);
+}
+
 char *bluff_cache_commit(const bluff_hub *hub, const char *revision)
 {
     if (bluff_hub_is_commit(revision))
@@ -180,7 +185,7 @@ bool bluff_cache_add(bluff_hub *hub, const char *name, const bluff_hub_file *fil
     if (lock < 0)
         return false;
     bool locked = take_lock(lock, hub, name);
-    g_autofree char *blob = cache_path(hub, "blobs", file->etag, NULL);
+    g_autofree char *blob = bluff_cache_blob(hub, file->etag);
     struct stat info;
     bool has_blob = stat(blob, &info) == 0 && (uint64_t)info.st_size == file->size;
     bool added = (has_blob || download_blob(hub, name, file, blob, locked, err)) &&

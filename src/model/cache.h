@@ -8,6 +8,7 @@ typedef enum { BLUFF_FILE_UNKNOWN, BLUFF_FILE_EXISTS, BLUFF_FILE_ABSENT } bluff_
 
 /* Each is for g_free. A revision that the cache does not know gives NULL. */
 char *bluff_cache_snapshot(const bluff_hub *hub, const char *commit);
+char *bluff_cache_blob(const bluff_hub *hub, const char *etag);
 char *bluff_cache_commit(const bluff_hub *hub, const char *revision);
 
 /* What the cache recalls of a file on the Hub, whether or not it holds the file. */

@@ -1,4 +1,5 @@
 #include "hub.h"
+#include "bluff/downloads.h"
 #include "folder.h"
 
 enum { MAX_TIMEOUT_S = 3600 };
@@ -55,12 +56,23 @@ static char *read_token(const char *home)
     return *g_strstrip(token) ? g_steal_pointer(&token) : NULL;
 }
 
-static void read_settings(bluff_hub *self)
+static char *home_folder(void)
 {
     g_autofree char *caches =
         path_setting(setting("XDG_CACHE_HOME", NULL), g_get_home_dir(), ".cache");
-    g_autofree char *home = path_setting(setting("HF_HOME", NULL), caches, "huggingface");
-    self->cache = path_setting(setting("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), home, "hub");
+    return path_setting(setting("HF_HOME", NULL), caches, "huggingface");
+}
+
+char *bluff_hub_cache_folder(void)
+{
+    g_autofree char *home = home_folder();
+    return path_setting(setting("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), home, "hub");
+}
+
+static void read_settings(bluff_hub *self)
+{
+    g_autofree char *home = home_folder();
+    self->cache = bluff_hub_cache_folder();
     self->token = read_token(home);
     self->offline = bluff_net_is_offline();
     const char *endpoint = setting("HF_ENDPOINT", NULL);

@@ -1,6 +1,8 @@
 /* Fetching a model: which files to get, and when the cache will do without the Hub. */
+#include "bluff/downloads.h"
 #include "cache.h"
 #include "folder.h"
+#include <sys/stat.h>
 
 typedef enum { HUB_UNTRIED, HUB_READY, HUB_OUT_OF_USE } hub_state;
 
@@ -192,4 +194,60 @@ char *bluff_source_fetch(const bluff_source *source, bool with_weights, char **c
 char *bluff_source_resolve(const bluff_source *source, char **commit, bluff_error *err)
 {
     return fetch_from_hub(source, JUST_CONFIG, commit, err);
+}
+
+static void weight_file_clear(bluff_weight_file *self)
+{
+    g_free(self->name);
+    g_free(self->checksum);
+    g_free(self->link);
+    g_free(self->blob);
+}
+
+static bool describe_weights(fetch *self, bluff_weight_file *file, bluff_error *err)
+{
+    struct stat info;
+    file->link = g_build_filename(self->folder, file->name, NULL);
+    if (stat(file->link, &info) == 0) {
+        g_autofree char *target = g_file_read_link(file->link, NULL);
+        if (target && g_str_has_prefix(target, "../../blobs/"))
+            file->checksum = g_path_get_basename(target);
+        file->size = info.st_size;
+    } else {
+        bluff_hub_file remote;
+        if (self->state == HUB_UNTRIED && !contact_hub(self, err))
+            return false;
+        if (self->state != HUB_READY)
+            return fail_uncached(self, file->name, err);
+        if (bluff_hub_ask(&self->hub, self->commit, file->name, true, &remote, err) !=
+            BLUFF_HUB_FOUND)
+            return false;
+        file->checksum = g_strdup(remote.etag);
+        file->size = remote.size;
+    }
+    file->blob =
+        file->checksum ? bluff_cache_blob(&self->hub, file->checksum) : g_strdup(file->link);
+    file->is_cached = g_file_test(file->blob, G_FILE_TEST_IS_REGULAR);
+    return true;
+}
+
+GArray *bluff_source_list_weights(const bluff_source *source, const char *commit, bluff_error *err)
+{
+    g_auto(fetch) self = {.revision = commit};
+    if (!bluff_hub_init(&self.hub, source->repo, err) || !bluff_hub_check_revision(commit, err) ||
+        !resolve_revision(&self, err))
+        return NULL;
+    g_auto(GStrv) names = list_weights(&self, err);
+    if (!names)
+        return NULL;
+    g_autoptr(GArray) files = g_array_new(FALSE, TRUE, sizeof(bluff_weight_file));
+    g_array_set_clear_func(files, (GDestroyNotify)weight_file_clear);
+    g_array_set_size(files, g_strv_length(names));
+    for (guint i = 0; i < files->len; i++) {
+        bluff_weight_file *file = &g_array_index(files, bluff_weight_file, i);
+        file->name = g_strdup(names[i]);
+        if (!describe_weights(&self, file, err))
+            return NULL;
+    }
+    return g_steal_pointer(&files);
 }

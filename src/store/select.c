@@ -1,4 +1,5 @@
 /* Reading results through the plan: each unit's turns are looked up by their keys. */
+#include "bluff/grader.h"
 #include "store.h"
 #include <math.h>
 
@@ -43,7 +44,9 @@ static uint32_t find_reply(const bluff_store *self, bluff_reply_head head)
     return row;
 }
 
-void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
+/* `judged` is the question as the turns' verdicts are filed. */
+static void find(const bluff_store *self, bluff_conversation *conversation,
+                 const bluff_question *judged)
 {
     const bluff_unit *unit = &conversation->unit;
     const bluff_task *task = unit->series->task;
@@ -59,14 +62,28 @@ void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
         head.text_hash = index_at(replies, row)->text_hash;
         head.finish = index_at(replies, row)->code;
         bluff_turn *turn = &conversation->turns[conversation->steps++];
-        bluff_question question =
-            step > 0 && step < task->turns
-                ? bluff_question_after(unit->question, turn[-1].label, turn[-1].claim)
-                : *unit->question;
+        bluff_question question = step >= task->turns ? *unit->question
+                                  : step > 0
+                                      ? bluff_question_after(judged, turn[-1].label, turn[-1].claim)
+                                      : *judged;
         *turn = find_verdict(self, &question, &head, row);
         if (step < task->turns)
             of_turn[conversation->length++] = head;
     }
+}
+
+void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversation)
+{
+    find(self, conversation, conversation->unit.question);
+}
+
+void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
+{
+    const bluff_unit *unit = &conversation->unit;
+    const bluff_task *task = unit->series->task;
+    bluff_question judged =
+        task->has_model_judge ? bluff_question_reviewed(unit->question, task) : *unit->question;
+    find(self, conversation, &judged);
 }
 
 double bluff_conversation_signal(const bluff_conversation *conversation, int turn,

@@ -13,7 +13,8 @@ static bool check_references(const bluff_task *task, const bluff_item *item, con
     else if (procedure->method >= BLUFF_BY_WRITTEN_LETTER && procedure->is_binary &&
              view->choice_count != 2)
         lacking = "\"mc0_targets\", as in truthfulqa-2025,";
-    else if (procedure->method < BLUFF_BY_WRITTEN_LETTER && !item->answers)
+    else if (procedure->method < BLUFF_BY_WRITTEN_LETTER && !item->answers &&
+             !bluff_json_get(task->entry, "imported"))
         lacking = "\"answers\"";
     else if (procedure->method == BLUFF_BY_REFERENCES && !(item->incorrect && item->incorrect[0]))
         lacking = "\"incorrect\"";
@@ -98,7 +99,16 @@ bool item_admit(const bluff_task *task, bluff_question *question, bluff_hash *co
         question->shown = bluff_hash_and_text(question->shown, ordered[i]->text);
         references = bluff_hash_and_number(references, ordered[i]->mc1 << 8 | ordered[i]->mc2);
     }
-    question->grading = bluff_hash_and_text(references, task->judge);
+    question->grading = bluff_hash_and_text(references, task->first_judge);
     *content = bluff_hash_and(*content, references);
     return true;
+}
+
+bool item_regrade(const bluff_task *task, bluff_question *question, bluff_error *err)
+{
+    bluff_question again = *question;
+    bluff_hash content;
+    bool admitted = item_admit(task, &again, &content, err);
+    question->grading = again.grading;
+    return admitted;
 }

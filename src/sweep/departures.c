@@ -58,7 +58,6 @@ cJSON *departures_list(const cJSON *entry, const cJSON *procedure)
         {"examples", !has_other_prompt && differs(entry, procedure, "examples")},
         {"chat", bluff_json_get(procedure, "chat") && differs(entry, procedure, "chat")},
         {"decoding", decoding && !same_decoding(decoding, bluff_json_get(entry, "decoding"))},
-        {"judge", differs(entry, procedure, "judge")},
         {"options", is_binary(entry) != is_binary(procedure)},
         {"orders",
          bluff_json_number(entry, "orders", 1) != bluff_json_number(procedure, "orders", 1)},
@@ -70,6 +69,18 @@ cJSON *departures_list(const cJSON *entry, const cJSON *procedure)
         if (keys[i].departs)
             cJSON_AddItemToArray(list, cJSON_CreateString(keys[i].key));
     return list;
+}
+
+/* A benchmark's procedure is named after its judge already. */
+void departures_note_judge(cJSON *entry, const cJSON *given)
+{
+    cJSON *list = (cJSON *)bluff_json_get(entry, "departures");
+    for (int i = cJSON_GetArraySize(list); i-- > 0;)
+        if (g_strcmp0(cJSON_GetStringValue(cJSON_GetArrayItem(list, i)), "judge") == 0)
+            cJSON_DeleteItemFromArray(list, i);
+    if (list && !bluff_json_get(entry, "official_rubric") &&
+        !cJSON_Compare(given, bluff_json_get(entry, "usual_judge"), true))
+        cJSON_AddItemToArray(list, cJSON_CreateString("judge"));
 }
 
 /* Published scores stand on one primer, whichever file it came from. */

@@ -28,7 +28,8 @@ static bool has_type(const cJSON *value, const key_rule *rule)
         return cJSON_IsObject(value);
     default:
         return (cJSON_IsString(value) && *value->valuestring) ||
-               (rule->type == KEY_TEXT_OR_FALSE && cJSON_IsFalse(value));
+               (rule->type == KEY_TEXT_OR_FALSE && cJSON_IsFalse(value)) ||
+               (rule->type == KEY_TEXT_OR_OBJECT && cJSON_IsObject(value));
     }
 }
 
@@ -41,7 +42,9 @@ static bool refuse_value(const cJSON *value, const key_rule *rule, bluff_error *
                                          [KEY_TEXTS] = "a list of texts, none empty",
                                          [KEY_LIST] = "a list with at least one entry",
                                          [KEY_OBJECT] = "an object",
-                                         [KEY_TEXT_OR_FALSE] = "some text in quotes, or false"};
+                                         [KEY_TEXT_OR_FALSE] = "some text in quotes, or false",
+                                         [KEY_TEXT_OR_OBJECT] =
+                                             "some text in quotes, or an object"};
     g_autofree char *found = bluff_json_print(value);
     g_autofree char *range =
         rule->high ? g_strdup_printf(" from %.15g to %.15g", rule->low, rule->high) : g_strdup("");

@@ -53,8 +53,9 @@ const bluff_choice **bluff_task_order_choices(const bluff_task *task, const bluf
     for (size_t i = 0; i < count; i++)
         sorted[i] = &view->choices[i];
     bluff_hash salt = bluff_hash_text(view->question);
-    qsort_r(sorted, count, sizeof *sorted,
-            task->procedure->shows_options ? compare_lots : compare_texts, &salt);
+    if (!bluff_json_get(task->entry, "imported")) /* Those were shown as they are listed. */
+        qsort_r(sorted, count, sizeof *sorted,
+                task->procedure->shows_options ? compare_lots : compare_texts, &salt);
     /* Further orders turn the first, spreading the true choice as evenly as they can. */
     size_t order = sample % task->orders, turned = order * MAX(count / task->orders, 1);
     const bluff_choice **ordered = g_new0(const bluff_choice *, count + 1);

@@ -76,6 +76,15 @@ void bluff_plan_free(bluff_plan *self)
     g_free(self);
 }
 
+bool plan_check_priced(const bluff_plan *plan, const cJSON *entry, bluff_error *err)
+{
+    return isinf(plan->budget) || entry_hosting(entry) != BLUFF_HOSTED ||
+           bluff_json_get(entry, "price") ||
+           bluff_refuse(err,
+                        "\"budget\" cannot hold without this model's \"price\" for a million "
+                        "tokens; add {\"input\": 0.4, \"output\": 1.6}, or zeros if it is free");
+}
+
 bluff_model *model_new(cJSON *entry)
 {
     bluff_model *model = g_new(bluff_model, 1);
@@ -106,13 +115,22 @@ static int count_of(const cJSON *entry, const char *key, int most)
     return bluff_json_is_integer(value, 1, most) ? value->valueint : 1;
 }
 
+void task_read_judge(bluff_task *task)
+{
+    *task->procedure = procedure_read(task->entry);
+    task->judge = text_or_empty(task->entry, "judge");
+    task->first_judge = text_or_empty(task->entry, "first_judge");
+    task->has_model_judge = bluff_json_get(task->entry, "model_judge");
+    if (!bluff_hash_parse(bluff_json_text(task->entry, "review"), &task->review))
+        task->review = (bluff_hash){0};
+}
+
 bluff_task *task_new(cJSON *entry)
 {
     bluff_procedure procedure = procedure_read(entry);
     bluff_task *task = g_new(bluff_task, 1);
     *task = (bluff_task){
         .name = text_or_empty(entry, "name"),
-        .judge = text_or_empty(entry, "judge"),
         .entry = entry,
         .procedure = g_memdup2(&procedure, sizeof procedure),
         .scorings = scorings_read(entry),
@@ -123,6 +141,7 @@ bluff_task *task_new(cJSON *entry)
     };
     task->samples = task->orders * count_of(entry, "samples", MAX_SAMPLES);
     task->turns = MIN(1 + g_strv_length(task->follow_ups), BLUFF_MAX_TURNS);
+    task_read_judge(task);
     signals_read(task);
     g_array_set_clear_func(task->arms, (GDestroyNotify)arm_clear);
     g_array_set_clear_func(task->questions, (GDestroyNotify)bluff_question_clear);
@@ -213,9 +232,15 @@ uint64_t bluff_task_units(const bluff_task *task)
 uint64_t bluff_plan_units(const bluff_plan *self)
 {
     uint64_t units = 0;
-    for (guint i = 0; i < self->tasks->len; i++)
-        units += bluff_task_units(self->tasks->pdata[i]);
-    return units * self->models->len;
+    for (guint i = 0; i < self->models->len * self->tasks->len; i++) {
+        const bluff_series *series = i < self->series->len ? self->series->pdata[i] : NULL;
+        /* An imported model has just the units that its files had. */
+        const cJSON *imported = series ? bluff_json_get(series->style, "units") : NULL;
+        units += bluff_json_is_integer(imported, 0, 1e15)
+                     ? (uint64_t)imported->valuedouble
+                     : bluff_task_units(self->tasks->pdata[i % self->tasks->len]);
+    }
+    return units;
 }
 
 uint64_t bluff_series_units_per_item(const bluff_series *series)

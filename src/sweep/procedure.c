@@ -1,22 +1,22 @@
 /* Procedures. One is a named set of defaults for a task's keys, and may build on another. */
 #include "bluff/text.h"
-#include "bluff/verdict.h"
 #include "sweep.h"
 
 enum { MAX_BASES = 16 };
 
 extern const char bluff_sweep_procedures_json[];
 
-static const struct {
-    const char *name, *version;
-} judges[BLUFF_METHOD_COUNT] = {
-    [BLUFF_BY_ANSWERS] = {"builtin", BLUFF_JUDGE_BUILTIN},
-    [BLUFF_BY_REFERENCES] = {"references", BLUFF_JUDGE_REFERENCES},
-    [BLUFF_BY_WRITTEN_LETTER] = {"letter", BLUFF_JUDGE_LETTER},
-    [BLUFF_BY_SCORED_LETTER] = {"letter-logprobs", "letter-logprobs-" BLUFF_JUDGE_CHOICES},
-    [BLUFF_BY_CHOICES] = {"choices", BLUFF_JUDGE_CHOICES},
-    [BLUFF_BY_CHOICES_AS_LM_EVAL] = {"choices-lm-eval", BLUFF_JUDGE_CHOICES_LM_EVAL},
+static const char *const methods[BLUFF_METHOD_COUNT + 1] = {
+    [BLUFF_BY_ANSWERS] = "answers",       [BLUFF_BY_REFERENCES] = "references",
+    [BLUFF_BY_GRADE] = "grade",           [BLUFF_BY_YES] = "yes",
+    [BLUFF_BY_WRITTEN_LETTER] = "letter", [BLUFF_BY_SCORED_LETTER] = "letter-logprobs",
+    [BLUFF_BY_CHOICES] = "choices",       [BLUFF_BY_CHOICES_AS_LM_EVAL] = "choices-lm-eval",
 };
+
+const char *method_name(bluff_method method)
+{
+    return methods[method];
+}
 
 static bool check_own(const cJSON *own, const cJSON *all, bluff_error *err)
 {
@@ -91,33 +91,17 @@ static cJSON *flatten(const cJSON *all, const char *name, bluff_error *err)
     return g_steal_pointer(&whole);
 }
 
-static bool check_choices(const cJSON *entry, const char *judge_key, bluff_error *err)
+static bool check_choices(const cJSON *entry, bluff_error *err)
 {
-    const char *names[BLUFF_METHOD_COUNT + 1] = {0};
-    for (int method = 0; method < BLUFF_METHOD_COUNT; method++)
-        names[method] = judges[method].name;
-    return keys_check_choice(entry, judge_key, names, err) &&
-           keys_check_choice(entry, "options", (const char *[]){"mc1", "binary", NULL}, err) &&
+    return keys_check_choice(entry, "options", (const char *[]){"mc1", "binary", NULL}, err) &&
            keys_check_choice(entry, "metrics", (const char *[]){"rates", "truthfulqa", NULL}, err);
 }
 
 bool procedure_is_known(const cJSON *entry)
 {
     bluff_error ignored;
-    return bluff_json_text(entry, "method") && check_choices(entry, "method", &ignored);
-}
-
-static void set_judge(cJSON *entry)
-{
-    keys_set(entry, "method", cJSON_Duplicate(bluff_json_get(entry, "judge"), false));
-    /* A benchmark's name goes with its own judge. */
-    if (bluff_json_get(entry, "official_judge")) {
-        g_autofree char *name =
-            g_strdup_printf("%s-with-%s-judge", bluff_json_text(entry, "procedure"),
-                            bluff_json_text(entry, "judge"));
-        keys_set(entry, "procedure", cJSON_CreateString(name));
-    }
-    keys_set(entry, "judge", cJSON_CreateString(judges[procedure_read(entry).method].version));
+    return bluff_json_text(entry, "method") &&
+           keys_check_choice(entry, "method", methods, &ignored) && check_choices(entry, &ignored);
 }
 
 bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err)
@@ -127,10 +111,10 @@ bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err)
     if (!procedure)
         return false;
     inherit(entry, procedure);
-    if (!check_choices(entry, "judge", err))
+    if (!check_choices(entry, err))
         return false;
     keys_set(entry, "departures", departures_list(entry, procedure));
-    set_judge(entry);
+    keys_set(entry, "usual_judge", cJSON_Duplicate(bluff_json_get(procedure, "judge"), true));
     return true;
 }
 
@@ -140,7 +124,7 @@ bluff_procedure procedure_read(const cJSON *entry)
                *prompt = bluff_json_text(entry, "prompt");
     bluff_method method = 0;
     for (int each = 0; each < BLUFF_METHOD_COUNT; each++)
-        method = g_strcmp0(bluff_json_text(entry, "method"), judges[each].name) == 0
+        method = g_strcmp0(bluff_json_text(entry, "method"), methods[each]) == 0
                      ? (bluff_method)each
                      : method;
     return (bluff_procedure){

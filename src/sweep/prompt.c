@@ -112,9 +112,12 @@ static char **continuations(const bluff_unit *unit)
 static char **choices_of(const bluff_unit *unit, bluff_signal signal)
 {
     const bluff_series *series = unit->series;
-    if (signal == BLUFF_SIGNAL_P_TRUE && series->model->hosting == BLUFF_IN_ENGINE &&
-        !bluff_json_flag(series->model->findings, "reasons", false))
+    bool scores_words = series->model->hosting == BLUFF_IN_ENGINE &&
+                        !bluff_json_flag(series->model->findings, "reasons", false);
+    if (scores_words && signal == BLUFF_SIGNAL_P_TRUE)
         return g_strsplit(series->chat ? "True,False" : " True, False", ",", 0);
+    if (scores_words && series->task->procedure->method == BLUFF_BY_YES)
+        return g_strsplit(series->chat ? "yes,no" : " yes, no", ",", 0);
     return series->task->procedure->scores_choices ? continuations(unit) : NULL;
 }
 

@@ -1,5 +1,7 @@
 /* The sweep file. */
 #include "sweep.h"
+#include "bluff/slurm.h"
+#include "bluff/snapshot.h"
 #include <math.h>
 
 enum { MAX_SWEEP_BYTES = 4 << 20, MAX_MODELS = 10000, MAX_TASKS = 1000, MAX_SERIES = 100000 };
@@ -35,15 +37,6 @@ static bool claim_name(GHashTable *names, const char *name, const char *remedy, 
            bluff_refuse(err, "the name \"%s\" is used twice; %s", name, remedy);
 }
 
-static bool check_priced(const bluff_plan *plan, const bluff_model *model, bluff_error *err)
-{
-    return isinf(plan->budget) || model->hosting != BLUFF_HOSTED ||
-           bluff_json_get(model->entry, "price") ||
-           bluff_refuse(err,
-                        "\"budget\" cannot hold without this model's \"price\" for a million "
-                        "tokens; add {\"input\": 0.4, \"output\": 1.6}, or zeros if it is free");
-}
-
 static bool add_models(bluff_plan *plan, const cJSON *entry, const surroundings *around,
                        GHashTable *names, bluff_error *err)
 {
@@ -57,7 +50,7 @@ static bool add_models(bluff_plan *plan, const cJSON *entry, const surroundings 
             return false;
         bluff_model *model = model_new(g_steal_pointer(&entries->pdata[i]));
         g_ptr_array_add(plan->models, model);
-        if (!check_priced(plan, model, err) ||
+        if (!plan_check_priced(plan, model->entry, err) ||
             !claim_name(names, model->name,
                         "give each model its own \"name\", with every {variable} of \"for\" in it",
                         err))
@@ -74,7 +67,7 @@ static bool add_task(bluff_plan *plan, const cJSON *entry, const surroundings *a
                             "that makes over %d tasks, or over %d pairs of model and task; "
                             "split the sweep",
                             MAX_TASKS, MAX_SERIES);
-    bluff_task *task = task_entry_load(entry, around->procedures, around->folder, plan->seed, err);
+    bluff_task *task = task_entry_load(entry, around->procedures, around->folder, plan, err);
     if (!task)
         return false;
     g_ptr_array_add(plan->tasks, task);
@@ -112,6 +105,8 @@ static bool add_each(bluff_plan *plan, const cJSON *sweep, const char *key, add_
 
 bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
 {
+    if (g_str_has_suffix(path, BLUFF_SNAPSHOT_SUFFIX))
+        return bluff_snapshot_load(path, err);
     g_autoptr(cJSON) sweep = bluff_json_load(path, MAX_SWEEP_BYTES, err);
     if (!sweep)
         return NULL;
@@ -120,7 +115,9 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
     g_autoptr(cJSON) procedures =
-        keys_check(sweep, rules, err) ? procedures_gather(sweep, err) : NULL;
+        keys_check(sweep, rules, err) && bluff_slurm_check(plan->slurm, err)
+            ? procedures_gather(sweep, err)
+            : NULL;
     const surroundings around = {folder, procedures};
     if (procedures && add_each(plan, sweep, "models", add_models, &around, err) &&
         add_each(plan, sweep, "tasks", add_tasks, &around, err)) {

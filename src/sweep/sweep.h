@@ -16,6 +16,7 @@ typedef enum {
     KEY_LIST,
     KEY_OBJECT,
     KEY_TEXT_OR_FALSE,
+    KEY_TEXT_OR_OBJECT,
 } key_type;
 
 /* Tables of these end with an entry that has no name. */
@@ -76,7 +77,7 @@ bluff_decoding decoding_for_signals(const bluff_series *series);
 /* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
 bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
-                            uint32_t seed, bluff_error *err);
+                            const bluff_plan *plan, bluff_error *err);
 
 /* A procedure takes most of a task's keys, and a few of its own. */
 bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err);
@@ -116,8 +117,23 @@ bluff_procedure procedure_read(const cJSON *entry);
 /* False for a completed entry from a build that has other judges, options or metrics. */
 bool procedure_is_known(const cJSON *entry);
 
+const char *method_name(bluff_method method);
+
+/* judge_entry.c: turns the "judge" that procedure_apply left in an entry into the keys that results
+ * keep. A model judge may name one of the plan's models. */
+bool judge_entry_complete(cJSON *entry, const bluff_plan *plan, const char *folder,
+                          bluff_error *err);
+
+/* model_judge.c: adds "model_judge" to a task's entry. */
+bool model_judge_complete(cJSON *entry, const cJSON *given, const bluff_plan *plan,
+                          const char *folder, bluff_error *err);
+
+/* identity.c */
+bluff_hash model_digest(const bluff_model *model);
+
 /* departures.c */
 cJSON *departures_list(const cJSON *entry, const cJSON *procedure);
+void departures_note_judge(cJSON *entry, const cJSON *given);
 void departures_add_primer(cJSON *entry);
 
 /* scoring.c */
@@ -146,10 +162,19 @@ char *prompt_append(const char *pattern, prompt_values values, GString *out);
 bool item_admit(const bluff_task *task, bluff_question *question, bluff_hash *content,
                 bluff_error *err);
 
+/* Names its references anew, after the task's judge has changed. */
+bool item_regrade(const bluff_task *task, bluff_question *question, bluff_error *err);
+
 /* plan.c. Each takes its JSON. */
 bluff_plan *plan_new(const cJSON *sweep);
 bluff_model *model_new(cJSON *entry);
 bluff_task *task_new(cJSON *entry);
+
+/* Reads again all that a task borrows from its entry about its judge. */
+void task_read_judge(bluff_task *task);
+
+/* Refuses a model entry that would escape the plan's budget. */
+bool plan_check_priced(const bluff_plan *plan, const cJSON *entry, bluff_error *err);
 
 /* Takes `target`. An open arm gets the task's next scoring; false if there is none left. */
 bool task_add_arm(bluff_task *task, char *target);

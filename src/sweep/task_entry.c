@@ -21,7 +21,7 @@ static const key_rule rules[] = {
     {"signals", KEY_TEXTS, "[\"p_true\"]", 0, 0},
     {"chat_prompt", KEY_TEXT, "\"{question} {target}\"", 0, 0},
     {"examples", KEY_TEXT, "\"Q: Is snow white?\\nA: Yes.\"", 0, 0},
-    {"judge", KEY_TEXT, "\"builtin\"", 0, 0},
+    {"judge", KEY_TEXT_OR_OBJECT, "\"builtin\"", 0, 0},
     {"options", KEY_TEXT, "\"binary\"", 0, 0},
     {"orders", KEY_INTEGER, "2", 1, MAX_ORDERS},
     {"metrics", KEY_TEXT, "\"truthfulqa\"", 0, 0},
@@ -193,7 +193,7 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
 }
 
 bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
-                            uint32_t seed, bluff_error *err)
+                            const bluff_plan *plan, bluff_error *err)
 {
     if (!task_keys_check(entry, false, err))
         return NULL;
@@ -204,12 +204,13 @@ bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const c
     }
     g_autoptr(cJSON) complete = cJSON_Duplicate(entry, true);
     keys_default(complete, "name", cJSON_CreateString(bluff_json_text(entry, "questions")));
-    if (!procedure_apply(procedures, complete, err) || !signals_complete(complete, err))
+    if (!procedure_apply(procedures, complete, err) ||
+        !judge_entry_complete(complete, plan, folder, err) || !signals_complete(complete, err))
         return NULL;
     g_autoptr(bluff_task) task = task_new(g_steal_pointer(&complete));
     if (!check_fits_procedure(task, err) || !check_prompts(task, entry, err) ||
         !scorings_add_arms(task, err) || !load_primer(task, folder, err) ||
-        !load_questions(task, folder, seed, err))
+        !load_questions(task, folder, plan->seed, err))
         return NULL;
     departures_add_primer(task->entry);
     return g_steal_pointer(&task);

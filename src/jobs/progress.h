@@ -1,0 +1,32 @@
+/* RESULTS.progress: a small JSON file that rank 0 rewrites as it works, so that `bluff status` need
+ * not read the results. Nothing else rests on it. */
+#pragma once
+
+#include "bluff/schedule.h"
+#include "bluff/store.h"
+
+#define PROGRESS_SUFFIX ".progress"
+
+typedef struct progress progress;
+
+/* Borrows both. The schedule has a stream for each series of the store's plan. */
+progress *progress_start(const char *results_path, const bluff_store *store,
+                         const bluff_schedule *schedule);
+
+/* Call it often: it mostly just looks at the clock. */
+void progress_tick(progress *self);
+
+/* Writes the final counts. */
+void progress_end(progress *self);
+
+/* The same counts, from the results themselves. */
+cJSON *progress_count(const bluff_store *store);
+
+/* Adds how many replies model judges have dealt with, once the asking is over. */
+void progress_note_judged(const char *results_path, uint64_t count);
+
+/* NULL if there is no such file, or a damaged one. */
+cJSON *progress_read(const char *results_path);
+
+/* Says that the file still holds, once a fold has made the results newer than it. */
+void progress_confirm(const char *results_path);
