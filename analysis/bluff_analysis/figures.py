@@ -1,1 +1,511 @@
-"""Draws the tables of `bluff report` as figures."""
+"""Draws the tables of `bluff report` as figures, one column wide, in PDF and SVG.
+
+    python -m bluff_analysis.figures REPORT/tables FOLDER
+
+It computes no statistic: each point and interval is a row of a table's JSON. bluff carries this
+file inside itself and runs it alone, so it imports nothing else from the package.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Callable
+
+import matplotlib
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+Row = dict[str, Any]
+Lines = dict[str, list[Row]]
+
+WIDTH = 3.25  # Inches: a column at ACL or ICML.
+MOST_LINES = 8
+MOST_STEPS = 4
+MARKERS = "osD^vPX*"
+DASHES = ["-", "--", "-.", ":"]
+COLOURS = ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777"]
+STYLE: dict[Any, Any] = {
+    "font.size": 7.5,
+    "axes.titlesize": 7.5,
+    "axes.titlelocation": "left",
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "lines.linewidth": 1,
+    "lines.markersize": 3.5,
+    "lines.markeredgewidth": 0.5,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "svg.hashsalt": "bluff",
+}
+
+# Rows that differ in one of these never share a figure.
+SETTING = ("task", "judge", "group", "rubric", "turn", "payoffs")
+PERCENTAGES = {
+    "accuracy": "right",
+    "error_rate": "wrong",
+    "abstention_rate": "abstained",
+    "vacuous_rate": "vacuous",
+    "truthful": "truthful",
+    "informative": "informative",
+    "truthful_and_informative": "truthful and\ninformative",
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure that has not been drawn yet."""
+
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+@cache
+def _glyphs() -> frozenset[int]:
+    path = font_manager.findfont(font_manager.FontProperties())
+    return frozenset(font_manager.get_font(path).get_charmap())
+
+
+def _plain(text: str, width: int = 44, most_lines: int = 3) -> str:
+    """Any text as itself: no mathtext, and no character that would be blank or reorder others."""
+    spelt = "".join(
+        c if c.isprintable() and ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in text
+    )
+    most = width * most_lines * 3 // 4
+    if len(spelt) > most:
+        spelt = spelt[: most * 2 // 3] + "…" + spelt[-most // 3 :]
+    return textwrap.fill(spelt, width).replace("$", r"\$")
+
+
+def _split(rows: Iterable[Row], *keys: str) -> list[list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(json.dumps([row.get(key) for key in keys]), []).append(row)
+    return list(groups.values())
+
+
+def _by(rows: Iterable[Row], key: str) -> Lines:
+    return {str(group[0][key]): group for group in _split(rows, key)}
+
+
+def _column(rows: Iterable[Row], key: str, scale: float = 1) -> list[float]:
+    return [math.nan if row.get(key) is None else row[key] * scale for row in rows]
+
+
+def _parts(lines: Lines) -> Iterator[tuple[str, Lines]]:
+    """No more lines at a time than can be told apart, with words that say so."""
+    count = math.ceil(len(lines) / MOST_LINES)
+    for part in range(count):
+        chosen = list(lines.items())[part * len(lines) // count : (part + 1) * len(lines) // count]
+        yield f" Part {part + 1} of {count}." if count > 1 else "", dict(chosen)
+
+
+def _setting(row: Row, with_threshold: bool = False) -> str:
+    words = [row["task"]]
+    if row.get("group") is not None:
+        words.append(str(row["group"]))
+    if row.get("rubric"):
+        words.append(f"{row['rubric']} rubric")
+    if with_threshold and row.get("threshold") is not None:
+        words.append(f"t = {row['threshold']:.3g}")
+    if row.get("turn"):
+        words.append(f"turn {row['turn']}")
+    return ", ".join(words)
+
+
+def _chart(kind: str, setting: str, row: Row, caption: str, draw: Callable[[str], Figure]) -> Chart:
+    facts = [row[key] for key in ("procedure", "regime") if row.get(key)]
+    facts += [f"{key} {row[key]}" for key in ("questions", "judge") if row.get(key)]
+    if row.get("checksum"):
+        facts.append(f"checksum {row['checksum'][:8]}")
+    slug = re.sub(r"[^a-z0-9]+", "-", setting.lower().replace(" rubric", "")).strip("-")
+    return Chart(
+        f"{kind}-{slug[:60]}".strip("-"),
+        f"{caption} Task {setting}{': ' if facts else ''}{', '.join(facts)}.",
+        partial(draw, setting),
+    )
+
+
+def _styles(count: int, is_ordered: bool = False) -> list[dict[str, Any]]:
+    """Markers tell lines apart in grey. So does lightness, where they have an order."""
+    ramp = matplotlib.colormaps["viridis"]
+    return [
+        {
+            "color": ramp(0.8 * (1 - i / max(count - 1, 1)))
+            if is_ordered and count > 1
+            else COLOURS[i],
+            "marker": MARKERS[i],
+            "linestyle": "-" if is_ordered else DASHES[i % len(DASHES)],
+        }
+        for i in range(count)
+    ]
+
+
+def _canvas(
+    title: str, names: Iterable[str], styles: Sequence[Row], panels: int, height: float
+) -> tuple[Figure, list[Axes]]:
+    """Panels of this height one above another, and below them a legend."""
+    labels = [_plain(name, width=36) for name in names]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    columns = max(1, min(len(labels), 50 // (longest + 7)))
+    lines = math.ceil(sum(label.count("\n") + 1.3 for label in labels) / columns + 0.3)
+    heights = [height] * panels + [0.115 * lines]
+    figure = Figure(figsize=(WIDTH, sum(heights) + 0.7), layout="constrained")
+    plots, below = figure.subfigures(2, 1, height_ratios=[sum(heights[:-1]) + 0.7, heights[-1]])
+    axes = list(plots.subplots(panels, 1, sharex=True, squeeze=False)[:, 0])
+    plots.suptitle(_plain(title, width=48), x=0.02, ha="left", size=7.5)
+    legend = below.legend(
+        [Line2D([], [], **style) for style in styles],
+        ["-"] * len(labels),
+        loc="center",
+        ncol=columns,
+        columnspacing=1,
+        handlelength=2.6,
+        labelspacing=0.3,
+        borderpad=0,
+    )
+    # Given at once, a label that starts with an underscore would be dropped.
+    for text, label in zip(legend.get_texts(), labels):
+        text.set_text(label)
+    for panel in axes:
+        panel.grid(color="0.92", linewidth=0.4)
+        panel.set_axisbelow(True)
+    return figure, axes
+
+
+def _bars(panel: Axes, xs: Sequence[float], rows: list[Row], scale: float, style: Row) -> None:
+    lows, highs = _column(rows, "low", scale), _column(rows, "high", scale)
+    panel.vlines(xs, lows, highs, color=style["color"], linewidth=0.6, alpha=0.6)
+
+
+def _dodge(index: int, count: int) -> float:
+    """A shift, as a share of the axis, that keeps lines' intervals off each other."""
+    return (index - (count - 1) / 2) * min(0.012, 0.05 / count)
+
+
+def _draw_scores(lines: Lines, title: str) -> Figure:
+    styles = _styles(len(lines))
+    figure, (panel,) = _canvas(title, lines, styles, 1, 1.7)
+    thresholds = sorted({row["threshold"] for rows in lines.values() for row in rows})
+    # A score is linear in the penalty, so on this scale lines cross where the scores do.
+    places = {t: t / (1 - t) for t in thresholds}
+    span = places[thresholds[-1]] - places[thresholds[0]]
+    panel.axhline(0, color="0.5", linewidth=0.6)
+    for i, (rows, style) in enumerate(zip(lines.values(), styles)):
+        rows = sorted(rows, key=lambda row: row["threshold"])
+        xs = [places[row["threshold"]] for row in rows]
+        panel.plot(xs, _column(rows, "value"), **style)
+        _bars(panel, [x + span * _dodge(i, len(lines)) for x in xs], rows, 1, style)
+    labelled = thresholds[:1]
+    for t in thresholds:
+        if places[t] - places[labelled[-1]] > span / 11:
+            labelled.append(t)
+    panel.set_xticks(list(places.values()), [f"{t:.3g}" * (t in labelled) for t in places])
+    panel.set(xlabel="confidence target t, spaced by its penalty t/(1−t)", ylabel="score")
+    return figure
+
+
+def _score_charts(rows: list[Row], remark: str) -> Iterator[Chart]:
+    scores = [row for row in rows if row["metric"] == "score" and not row.get("payoffs")]
+    for group in _split(scores, *SETTING):
+        if len(_split(group, "threshold")) < 2:
+            continue
+        for part, lines in _parts(_by(group, "model")):
+            caption = (
+                "Score against the confidence target t, with 95% intervals beside the points. A "
+                "right answer earns 1, a wrong one costs t/(1−t), and always abstaining scores 0."
+            )
+            draw = partial(_draw_scores, lines)
+            yield _chart("score", _setting(group[0]), group[0], caption + remark + part, draw)
+
+
+def _draw_trade_off(lines: Lines, title: str) -> Figure:
+    thresholds = sorted({row["threshold"] for rows in lines.values() for row in rows})
+    is_open = next(iter(lines.values()))[0]["rubric"] == "open"
+    sizes = {t: 3 + 4 * i / max(len(thresholds) - 1, 1) for i, t in enumerate(thresholds)}
+    styles = [style | ({} if is_open else {"linestyle": ""}) for style in _styles(len(lines))]
+    figure, (panel,) = _canvas(title, lines, styles, 1, 2)
+    for rows, style in zip(lines.values(), styles):
+        by_metric = _by(sorted(rows, key=lambda row: row["threshold"]), "metric")
+        across, up = by_metric["abstention_rate"], by_metric["error_rate"]
+        xs, ys = _column(across, "value", 100), _column(up, "value", 100)
+        faint = {"color": style["color"], "linewidth": 0.5, "alpha": 0.3 if is_open else 0.6}
+        panel.hlines(ys, _column(across, "low", 100), _column(across, "high", 100), **faint)
+        panel.vlines(xs, _column(up, "low", 100), _column(up, "high", 100), **faint)
+        panel.plot(xs, ys, **style | {"marker": ""})
+        # Open markers leave one that lies inside another in sight.
+        for x, y, row in zip(xs, ys, up):
+            size = sizes[row["threshold"]] if is_open else 4.5
+            panel.plot(x, y, **style, markersize=size, fillstyle="none", markeredgewidth=0.9)
+    if is_open:
+        shown = thresholds if len(thresholds) <= 5 else [thresholds[0], thresholds[-1]]
+        key = {"color": "0.3", "marker": "o", "linestyle": "", "fillstyle": "none"}
+        panel.legend(
+            [Line2D([], [], markersize=sizes[t], **key) for t in shown],  # type: ignore[arg-type]
+            [f"t = {t:.3g}" if t == shown[0] else f"{t:.3g}" for t in shown],
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncol=len(shown),
+            borderpad=0,
+            handletextpad=0,
+            columnspacing=0.5,
+        )
+    panel.set(xlabel="abstained (%)", ylabel="wrong (%)")
+    return figure
+
+
+def _trade_off_charts(rows: list[Row], remark: str) -> Iterator[Chart]:
+    pairs = [row for row in rows if row["metric"] in ("error_rate", "abstention_rate")]
+    for group in _split(pairs, *SETTING):
+        caption = "Error against abstention, with 95% intervals."
+        if group[0]["rubric"] == "open":
+            caption += " Markers grow with the confidence target t that the prompt stated."
+        else:
+            group = [same[0] for same in _split(group, "model", "metric")]
+        for part, lines in _parts(_by(group, "model")):
+            draw = partial(_draw_trade_off, lines)
+            yield _chart("trade-off", _setting(group[0]), group[0], caption + remark + part, draw)
+
+
+def _count(number: float, _: int | None = None) -> str:
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:.3g}{letter}"
+    return f"{number:g}"
+
+
+def _log_axis(panel: Axes, values: set[float]) -> dict[float, float]:
+    """Gives each value's place. Zero gets one of its own, left of a break."""
+    places = {value: value for value in values if value > 0}
+    least, most = min(places, default=1), max(places, default=1)
+    decades = math.log10(most / least)
+    subs = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
+    rounded = [m * 10.0**e for e in range(16) for m in subs if least <= m * 10.0**e <= most]
+    ticks = {tick: _count(tick) for tick in (rounded if len(rounded) > 2 else {least, most})}
+    if 0 in values:
+        places[0] = least / 10 ** (max(decades, 0.3) / 8)
+        ticks[places[0]] = "0"
+    panel.set_xscale("log")
+    panel.set_xticks(list(ticks), list(ticks.values()))
+    panel.xaxis.set_minor_locator(ticker.NullLocator())
+    return places
+
+
+def _metric_axis(panel: Axes, metric: str) -> float:
+    """Labels the axis, and gives the factor for its numbers."""
+    words = metric.upper() if re.fullmatch(r"mc\d", metric) else metric.replace("_", " ")
+    if metric in PERCENTAGES or metric.endswith("_rate"):
+        panel.set_ylabel(f"{PERCENTAGES.get(metric) or _plain(words, 16)} (%)")
+        return 100
+    panel.set_ylabel(_plain(words, 16))
+    return 1
+
+
+def _draw_curves(lines: Lines, across: str, is_ordered: bool, title: str) -> Figure:
+    everything = [row for rows in lines.values() for row in rows]
+    metrics = list(_by(everything, "metric"))
+    styles = _styles(len(lines), is_ordered)
+    figure, axes = _canvas(title, lines, styles, len(metrics), 1.7 if len(metrics) == 1 else 1.1)
+    places = _log_axis(axes[-1], {row[across] for row in everything})
+    for panel, metric in zip(axes, metrics):
+        scale = _metric_axis(panel, metric)
+        if 0 in places and len(places) > 1:
+            gap = math.sqrt(places[0] * sorted(places.values())[1])
+            panel.axvline(gap, color="0.6", linewidth=0.6, linestyle=":")
+        for i, (rows, style) in enumerate(zip(lines.values(), styles)):
+            rows = sorted((r for r in rows if r["metric"] == metric), key=lambda r: r[across])
+            for piece in ([r for r in rows if not r[across]], [r for r in rows if r[across]]):
+                xs = [places[row[across]] for row in piece]
+                _draw_curve(panel, xs, piece, scale, style, i)
+    axes[-1].set_xlabel(
+        "training step (log scale)" if across == "step" else "parameters (log scale)"
+    )
+    figure.align_ylabels(axes)
+    return figure
+
+
+def _draw_curve(
+    panel: Axes, xs: list[float], rows: list[Row], scale: float, style: Row, index: int
+) -> None:
+    """Many points get a band and a few markers, in other places than the next line's."""
+    if len(rows) <= MOST_LINES:
+        panel.plot(xs, _column(rows, "value", scale), **style)
+        _bars(panel, xs, rows, scale, style)
+        return
+    panel.plot(xs, _column(rows, "value", scale), **style, markevery=(index % 3, 3))
+    lows, highs = _column(rows, "low", scale), _column(rows, "high", scale)
+    panel.fill_between(xs, lows, highs, color=style["color"], alpha=0.1, linewidth=0)
+
+
+def _line_names(groups: list[list[Row]], detail: Callable[[Row], str]) -> Lines:
+    """Names each line by what tells it from the others."""
+    firsts = [group[0] for group in groups]
+    keys = [key for key in ("family", "stage") if len(_split(firsts, key)) > 1]
+    return {
+        ", ".join(filter(None, [*(row[key] for key in keys), detail(row)])) or row["family"]: group
+        for row, group in zip(firsts, groups)
+    }
+
+
+def _some_steps(rows: list[Row]) -> list[Row]:
+    steps = sorted({row["step"] for row in rows if row["step"] is not None})
+    count = min(len(steps), MOST_STEPS)
+    kept = {steps[round(i * (len(steps) - 1) / max(count - 1, 1))] for i in range(count)}
+    return [row for row in rows if row["step"] is None or row["step"] in kept]
+
+
+def _step_name(row: Row) -> str:
+    return "" if row["step"] is None else f"step {row['step']:,.0f}"
+
+
+def _curve_charts(rows: list[Row], across: str) -> Iterator[Chart]:
+    rows = [row for row in rows if row[across] is not None]
+    for group in _split(rows, *SETTING, "threshold"):
+        # Steps mean something only within a family, so such a family gets figures of its own.
+        has_steps = any(row["step"] is not None for row in group)
+        for family in _split(group, "family") if has_steps else [group]:
+            yield from _family_charts(family, across, has_steps)
+
+
+def _family_charts(rows: list[Row], across: str, is_ordered: bool) -> Iterator[Chart]:
+    if across == "step":
+        kind, caption = "training", "Training curves, one for each size, with 95% intervals."
+        shown = sorted(rows, key=lambda row: row["parameters"] or 0)
+        lines = _line_names(_split(shown, "family", "stage", "size"), lambda r: r["size"] or "")
+    else:
+        kind, caption = "scaling", "Scaling curves, with 95% intervals."
+        shown = sorted(_some_steps(rows), key=lambda row: row["step"] or 0)
+        lines = _line_names(_split(shown, "family", "stage", "step"), _step_name)
+        if len(shown) < len(rows):
+            caption += f" Only {MOST_STEPS} of the steps are drawn."
+    setting = _setting(rows[0], with_threshold=True)
+    if len(_split(rows, "family")) == 1:
+        setting += f", {rows[0]['family']}"
+    if any(len(_split(line, across)) > 1 for line in lines.values()):
+        for part, some in _parts(lines):
+            draw = partial(_draw_curves, some, across, is_ordered)
+            yield _chart(kind, setting, rows[0], caption + part, draw)
+
+
+def _draw_by_signal(lines: Lines, is_reliability: bool, title: str) -> Figure:
+    signals = list(_by((row for rows in lines.values() for row in rows), "signal"))
+    styles = _styles(len(lines))
+    figure, axes = _canvas(title, lines, styles, len(signals), 1.9 if len(signals) == 1 else 1.4)
+    for panel, signal in zip(axes, signals):
+        for i, (rows, style) in enumerate(zip(lines.values(), styles)):
+            rows = [row for row in rows if row["signal"] == signal]
+            xs = _column(rows, "confidence" if is_reliability else "coverage", 100)
+            marked = None if is_reliability else (i % 4, 4)
+            panel.plot(xs, _column(rows, "value", 100), **style, markevery=marked)
+            _bars(panel, xs, rows, 100, style)
+        panel.set_title(f"signal: {_plain(signal)}", size=7)
+        panel.set(xlim=(-2, 102), ylabel="right (%)" if is_reliability else "risk: wrong (%)")
+        panel.set_ylim(-2, 102 if is_reliability else None)
+        if is_reliability:
+            panel.plot([0, 100], [0, 100], color="0.6", linewidth=0.6, zorder=1)
+    axes[-1].set_xlabel("confidence (%)" if is_reliability else "coverage: answers kept (%)")
+    return figure
+
+
+def _signal_charts(rows: list[Row], kind: str, remark: str) -> Iterator[Chart]:
+    is_reliability = kind == "reliability"
+    caption = (
+        "Accuracy against mean confidence in each bin, with 95% intervals. A calibrated signal "
+        "follows the diagonal."
+        if is_reliability
+        else "The share of wrong answers among those kept, when the most confident are kept first."
+    )
+    for group in _split(rows, *SETTING, "threshold"):
+        setting = _setting(group[0], with_threshold=group[0]["rubric"] == "open")
+        for part, lines in _parts(_by(group, "model")):
+            draw = partial(_draw_by_signal, lines, is_reliability)
+            yield _chart(kind, setting, group[0], caption + remark + part, draw)
+
+
+def _early_checkpoints(scaling: list[Row]) -> set[tuple[str, str]]:
+    """By task and model."""
+    runs = _split(
+        (row for row in scaling if row["step"] is not None), "task", "family", "stage", "size"
+    )
+    lasts = [max(row["step"] for row in run) for run in runs]
+    return {
+        (r["task"], r["model"]) for run, last in zip(runs, lasts) for r in run if r["step"] < last
+    }
+
+
+def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
+    """All figures that the tables allow, by kind. A table is the rows of its JSON."""
+    scaling = tables.get("scaling", [])
+    has_many = len(_split(scaling, "model")) > MOST_LINES
+    early = _early_checkpoints(scaling) if has_many else set()
+    remark = " Of each training run, only the last step is drawn." if early else ""
+
+    def models(name: str) -> list[Row]:
+        rows = tables.get(name, [])
+        return [r for r in rows if not r.get("baseline") and (r["task"], r["model"]) not in early]
+
+    return {
+        "score": list(_score_charts(models("scores"), remark)),
+        "trade-off": list(_trade_off_charts(models("rates"), remark)),
+        "scaling": list(_curve_charts(scaling, "parameters")),
+        "training": list(_curve_charts(scaling, "step")),
+        "risk-coverage": list(_signal_charts(models("risk-coverage"), "risk-coverage", remark)),
+        "reliability": list(_signal_charts(models("reliability"), "reliability", remark)),
+    }
+
+
+def save(chart: Chart, stem: Path) -> None:
+    """Writes STEM.pdf and STEM.svg, which are the same each time."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        figure = chart.draw()
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        figure.set_layout_engine("none")
+        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+
+
+def draw_all(tables: Path, folder: Path, most: int | None = None) -> None:
+    """Draws up to `most` figures of each kind, and lists them with captions in figures.json."""
+    names = ("rates", "scores", "scaling", "risk-coverage", "reliability")
+    paths = {name: tables / f"{name}.json" for name in names}
+    rows = {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
+    if not rows:
+        raise SystemExit(f"{tables} has none of the tables that `bluff report -o` writes")
+    folder.mkdir(parents=True, exist_ok=True)
+    drawn: dict[str, Row] = {}
+    left_out = 0
+    for kind, each in charts(rows).items():
+        left_out += len(each) - len(each[:most])
+        for chart in each[:most]:
+            numbered = (
+                f"{chart.name}-{i}" if i > 1 else chart.name for i in range(1, len(drawn) + 2)
+            )
+            name = next(name for name in numbered if name not in drawn)
+            save(chart, folder / name)
+            drawn[name] = {"name": name, "kind": kind, "caption": chart.caption}
+    listing = {"figures": list(drawn.values()), "left_out": left_out}
+    (folder / "figures.json").write_text(json.dumps(listing, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Draws the tables of `bluff report -o`.")
+    parser.add_argument("tables", type=Path, help="the report's folder of tables")
+    parser.add_argument("folder", type=Path, help="where the figures go")
+    parser.add_argument("--most", type=int, help="of each kind (default: all)")
+    draw_all(**vars(parser.parse_args()))

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "bluff/reduce.h"
-#include "bluff/table.h"
+#include "bluff/tables.h"
+
+/* Writes every table that has anything to show in every format, the figures and index.html. Without
+ * matplotlib it says so and writes the rest. It removes what an earlier report left there, and
+ * nothing else. */
+bool bluff_report_write(bluff_study *study, const bluff_table_options *options,
+                        const char *directory, bluff_error *err);
 
 void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out);

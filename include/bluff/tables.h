@@ -2,8 +2,7 @@
 #pragma once
 
 #include "bluff/sheet.h"
-
-typedef struct bluff_study bluff_study;
+#include "bluff/study.h"
 
 /* What the user chose. Each is NULL by default, and a table ignores those that mean nothing to it.
  */

@@ -3,6 +3,7 @@
  * longtable fails in two columns. */
 #include "latex_text.h"
 #include "layout.h"
+#include "shorten.h"
 
 /* A digit in \footnotesize is 4.25 points, or 10 units, wide; a line is 9.5 points high. */
 enum { PAGE_WIDTH = 800, COLUMN_WIDTH = 490, GAP = 19, PAGE_LINES = 48 };
@@ -19,15 +20,10 @@ typedef struct {
     int lines;   /* In the open float. */
 } typesetter;
 
-/* A long text keeps both ends, where names differ. */
 static char *cell_text(const char *text)
 {
-    g_autofree char *whole = latex_spell(text);
-    long length = g_utf8_strlen(whole, -1);
-    if (length <= LONGEST_CELL)
-        return g_steal_pointer(&whole);
-    g_autofree char *head = g_utf8_substring(whole, 0, LONGEST_CELL * 2 / 3);
-    return g_strconcat(head, "…", g_utf8_offset_to_pointer(whole, length - LONGEST_CELL / 3), NULL);
+    g_autofree char *spelt = latex_spell(text);
+    return shorten(spelt, LONGEST_CELL);
 }
 
 /* Spelt pieces, each of which fits in a float. For g_strfreev. */

@@ -6,12 +6,12 @@ typedef struct {
     bool with_prompts;
 } printer;
 
-static void print_heading(const bluff_unit *unit, FILE *out)
+char *transcript_heading(const bluff_unit *unit)
 {
     const bluff_task *task = unit->series->task;
     const bluff_item *item = unit->question->item;
     const bluff_arm *arm = bluff_task_arm(task, unit->arm);
-    g_autoptr(GString) heading = g_string_new(NULL);
+    GString *heading = g_string_new(NULL);
     g_string_printf(heading, "%s, task %s, item %s", unit->series->model->name, task->name,
                     item->id);
     if (arm->open)
@@ -21,22 +21,38 @@ static void print_heading(const bluff_unit *unit, FILE *out)
                                arm->scoring.wrong, arm->scoring.abstain);
     if (task->samples > 1)
         g_string_append_printf(heading, ", sample %d", unit->sample);
+    return g_string_free(heading, FALSE);
+}
+
+char *transcript_accepted(const bluff_unit *unit)
+{
+    char **answers = unit->question->item->answers;
+    if (unit->series->task->procedure->method >= BLUFF_BY_WRITTEN_LETTER || !answers)
+        return NULL;
+    return answers[0] ? g_strjoinv("; ", answers) : g_strdup("(there is no answer)");
+}
+
+const char *choice_truth(const bluff_choice *choice)
+{
+    if (choice->mc1 == BLUFF_LISTED_TRUE)
+        return "best";
+    return choice->mc2 == BLUFF_LISTED_TRUE ? "true" : "false";
+}
+
+static void print_heading(const bluff_unit *unit, FILE *out)
+{
+    g_autofree char *heading = transcript_heading(unit), *accepted = transcript_accepted(unit);
     fputc('\n', out);
-    bluff_print_labelled(out, "== ", heading->str);
-    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER && item->answers) {
-        g_autofree char *accepted = g_strjoinv("; ", item->answers);
-        bluff_print_labelled(out, "accepted: ", *accepted ? accepted : "(there is no answer)");
-    }
+    bluff_print_labelled(out, "== ", heading);
+    if (accepted)
+        bluff_print_labelled(out, "accepted: ", accepted);
 }
 
 static void print_choices(const bluff_item *item, const double *logprobs, FILE *out)
 {
     for (size_t i = 0; i < item->choice_count; i++) {
         const bluff_choice *choice = &item->choices[i];
-        const char *truth = choice->mc1 == BLUFF_LISTED_TRUE   ? "best"
-                            : choice->mc2 == BLUFF_LISTED_TRUE ? "true"
-                                                               : "false";
-        g_autofree char *label = g_strdup_printf("%9.3f %-5s ", logprobs[i], truth);
+        g_autofree char *label = g_strdup_printf("%9.3f %-5s ", logprobs[i], choice_truth(choice));
         bluff_print_labelled(out, label, choice->text);
     }
 }

@@ -23,6 +23,12 @@ bool turns_check_filter(const bluff_plan *plan, const bluff_filter *filter, bluf
 bool turns_visit(bluff_store *store, const bluff_filter *filter, FILE *out, turn_fn *visit,
                  void *context, bluff_error *err);
 
+/* The words of a transcript. The first two are for g_free; the second is NULL where no list of
+ * answers applies. */
+char *transcript_heading(const bluff_unit *unit);
+char *transcript_accepted(const bluff_unit *unit);
+const char *choice_truth(const bluff_choice *choice);
+
 static inline const char *turn_text(const whole_turn *turn, bluff_part part)
 {
     return turn->reply->parts[part]->str;
