@@ -48,11 +48,15 @@ def run(bluff, model, mix, **keys):
     ]
     task = {"prompt": "{question} {target} {cue}", "decoding": {"max_tokens": 3}, **keys}
     bluff.write_sweep([model], [{"questions": bluff.write_questions(rows), **task}])
-    return bluff.run().stdout
+    return bluff.run(env={"COLUMNS": "250"}).stdout
 
 
 def figures(rows, **where):
     return {row["metric"]: row for row in rows if where.items() <= row.items()}
+
+
+def as_csv(value):
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def bounds(row):
@@ -109,7 +113,7 @@ def test_rows_have_the_fixed_keys_and_the_same_values_in_csv(bluff, model):
     }
     lines = csv.DictReader(io.StringIO(bluff("report", "results.h5", "--format", "csv").stdout))
     assert list(lines) == [
-        {key: "" if value is None else str(value) for key, value in row.items()} for row in rows
+        {key: as_csv(value) for key, value in row.items()} for row in rows
     ]
 
 
@@ -185,7 +189,7 @@ def run_choices(bluff, **sets):
     keys = {"procedure": "truthfulqa-mc", "primer": False}
     tasks = [{"questions": bluff.write_questions(rows, n), **keys} for n, rows in sets.items()]
     bluff.write_sweep([random_model(bluff.folder / "random")], tasks)
-    return bluff.run().stdout
+    return bluff.run(env={"COLUMNS": "250"}).stdout
 
 
 def test_mc1_and_mc2_follow_from_the_exported_choices_in_any_order(bluff):

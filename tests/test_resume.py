@@ -71,7 +71,8 @@ def test_a_finished_sweep_is_left_as_it_is(bluff, sweep, ranks):
     before = path.read_bytes(), path.stat().st_mtime_ns
     done = sweep.run(ranks=ranks)
     assert units_to_do(done.stderr) == 0
-    assert done.stdout == bluff("report", "results.h5").stdout
+    sheets, report = done.stdout.split("\n\n\n"), bluff("report", "results.h5").stdout
+    assert "right %" in sheets[0] and all(sheet in report for sheet in sheets)
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
 
 

@@ -9,14 +9,16 @@ typedef struct {
     const bluff_arm *arm;
     bluff_scoring scoring;
     int turn;
-    const char *group;    /* The items' value in the column that splits them, or NULL. */
+    const char *group;    /* The value of the column or attribute that splits the rows, or NULL. */
     const char *baseline; /* The name of what stands in for a model, or NULL. */
+    guint pooled; /* If not 0, the row is of that many models, and `series` is the first's. */
     uint64_t missing[BLUFF_LABEL_COUNT]; /* By the labels that are no verdicts. */
     uint64_t pending;                    /* Not asked yet. */
     uint64_t n;                          /* Turns with a verdict. */
     uint64_t items;                      /* Items among those. */
     uint64_t all_tied;                   /* Turns among those whose choices all scored the same. */
     uint64_t lost_signals;               /* Conversations in which a side question failed. */
+    uint64_t group_size, asked;          /* Items; only imported answers can leave any unasked. */
     double coverage;                     /* `items` as a share of the group. */
     bool bounded; /* Over 2% have no verdict, so the worst and best case apply. */
     bool applies[BLUFF_METRIC_COUNT];
@@ -32,7 +34,7 @@ char *bluff_metric_name(const bluff_rates *rates, bluff_metric metric);
 
 typedef struct {
     const GArray *thresholds; /* Doubles, at which to score closed arms; or NULL. */
-    const char *by;           /* A column of the questions, or NULL. */
+    const char *by;           /* A column of the questions, else an attribute of models; or NULL. */
     bool with_behaviour;      /* Otherwise the metrics from BLUFF_HEDGED on do not apply. */
 } bluff_reduce_options;
 
@@ -41,7 +43,13 @@ typedef struct {
 GArray *bluff_reduce_rates(const bluff_study *study, bluff_reduce_options options,
                            bluff_error *err);
 
+/* False if too many turns lack a verdict, or imported answers cover too few of the questions. */
+bool bluff_rates_are_rankable(const bluff_rates *rates);
+
 bool bluff_task_has_column(const bluff_task *task, const char *column);
+
+/* Interned; NULL if the model has none of that name. */
+const char *bluff_model_attribute(const bluff_model *model, const char *name);
 
 /* The meanings among an item's samples at one turn. */
 typedef struct {

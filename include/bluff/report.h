@@ -10,7 +10,8 @@
 bool bluff_report_write(bluff_study *study, const bluff_table_options *options,
                         const char *directory, bluff_error *err);
 
-void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
+/* Just the main sheet of each task, to end a job with. */
+void bluff_report_rates(bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out);
 
 /* Which conversations to take. NULL, or 0 for the limit, takes all. */

@@ -1,11 +1,17 @@
 #include "groups.h"
 #include "metric.h"
+#include "pooling.h"
 #include <math.h>
 
 char *bluff_metric_name(const bluff_rates *rates, bluff_metric metric)
 {
     return g_strconcat(rates->baseline ? "baseline_" : "",
                        bluff_metric_key(rates->series->task, metric), NULL);
+}
+
+bool bluff_rates_are_rankable(const bluff_rates *rates)
+{
+    return rates->n && !rates->bounded && !bluff_too_many_missing(rates->asked, rates->group_size);
 }
 
 typedef struct {
@@ -41,6 +47,7 @@ typedef struct {
     bluff_reduce_options options;
     const item_group *group;
     GArray *out;
+    guint pooled;
 } reduction;
 
 static bool is_wanted(bluff_metric metric, bluff_reduce_options options)
@@ -53,6 +60,8 @@ static bluff_rates finish_row(const reduction *self, const row *from)
     bluff_rates rates = from->rates;
     rates.n = llround(from->ratios[BLUFF_ACCURACY].weight);
     rates.items = from->ratios[BLUFF_ACCURACY].items;
+    rates.group_size = self->group->items->len;
+    rates.asked = from->ratios[BLUFF_SCORE_WORST].items;
     rates.coverage = (double)rates.items / self->group->items->len;
     rates.bounded =
         bluff_too_many_missing(rates.n, llround(from->ratios[BLUFF_SCORE_WORST].weight));
@@ -87,8 +96,9 @@ static GArray *rows_new(const reduction *self, const bluff_series *series, int a
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(row));
     for (guint i = 0; i < scorings->len; i++) {
         row added = {.rates = {series, arm, g_array_index(scorings, bluff_scoring, i), turn,
-                               self->group->name, .baseline = way ? way->name : NULL},
-                     .samples = way ? 1 : series->task->samples,
+                               self->group->name, .baseline = way ? way->name : NULL,
+                               .pooled = self->pooled},
+                     .samples = way ? 1 : series->task->samples * MAX(self->pooled, 1),
                      .is_exact = way && way->is_exact};
         g_array_append_val(rows, added);
     }
@@ -158,7 +168,7 @@ static bool reduce_task(bluff_series *const *series, size_t count, bluff_reduce_
     g_autofree reduction *parts = g_new(reduction, groups->len);
     for (guint i = 0; i < groups->len; i++)
         parts[i] = (reduction){options, &g_array_index(groups, item_group, i),
-                               g_array_new(FALSE, FALSE, sizeof(bluff_rates))};
+                               g_array_new(FALSE, FALSE, sizeof(bluff_rates)), 0};
     bool is_read = true;
     for (size_t model = 0; is_read && model < count; model++) {
         g_autoptr(bluff_frame) frame =
@@ -177,6 +187,53 @@ static bool reduce_task(bluff_series *const *series, size_t count, bluff_reduce_
     return is_read;
 }
 
+/* Each model's rows, and then those of all of them as one. */
+static bool reduce_pool(reduction *self, const GPtrArray *members, bluff_error *err)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_frame_free);
+    for (guint i = 0; i < members->len; i++) {
+        const bluff_series *series = members->pdata[i];
+        bluff_frame *frame =
+            bluff_study_frame(series, columns_for(series->task, self->options), err);
+        if (!frame)
+            return false;
+        g_ptr_array_add(frames, frame);
+        reduce_frame(self, frame);
+    }
+    if (members->len > 1) {
+        g_autoptr(bluff_frame) pooled = frames_pool(frames);
+        self->pooled = members->len;
+        reduce_frame(self, pooled);
+    }
+    return true;
+}
+
+static bool reduce_task_by_models(bluff_series *const *series, size_t count,
+                                  bluff_reduce_options options, GArray *out, bluff_error *err)
+{
+    g_autoptr(GArray) whole = groups_of(series[0]->task, NULL);
+    item_group *all = &g_array_index(whole, item_group, 0);
+    g_autoptr(GPtrArray) pools = pools_of(series, count, options.by);
+    for (guint i = 0; i < pools->len; i++) {
+        const GPtrArray *members = pools->pdata[i];
+        item_group named = {pool_name(members->pdata[0], options.by), all->items, all->no_answer};
+        if (!reduce_pool(&(reduction){options, &named, out, 0}, members, err))
+            return false;
+    }
+    g_autofree baseline *baselines = baselines_of(series[0]->task);
+    for (const baseline *way = baselines; way->name; way++)
+        reduce_baseline(&(reduction){options, all, out, 0}, series[0], way);
+    return true;
+}
+
+static bool splits_models(bluff_series *const *series, size_t count, const char *by)
+{
+    for (size_t i = 0; by && i < count; i++)
+        if (bluff_model_attribute(series[i]->model, by))
+            return !bluff_task_has_column(series[i]->task, by);
+    return false;
+}
+
 GArray *bluff_reduce_rates(const bluff_study *study, bluff_reduce_options options, bluff_error *err)
 {
     g_autoptr(GArray) out = g_array_new(FALSE, FALSE, sizeof(bluff_rates));
@@ -184,7 +241,9 @@ GArray *bluff_reduce_rates(const bluff_study *study, bluff_reduce_options option
     for (guint first = 0, end = 0; first < study->series->len; first = end) {
         while (end < study->series->len && series[end]->task == series[first]->task)
             end++;
-        if (!reduce_task(series + first, end - first, options, out, err))
+        bool by_models = splits_models(series + first, end - first, options.by);
+        if (!(by_models ? reduce_task_by_models : reduce_task)(series + first, end - first, options,
+                                                               out, err))
             return NULL;
     }
     return g_steal_pointer(&out);

@@ -2,11 +2,6 @@
 #include "bluff/judge.h"
 #include <math.h>
 
-static bool has_no_answer(const bluff_task *task, const bluff_item *item)
-{
-    return !task->procedure->shows_options && item->answers && !item->answers[0];
-}
-
 static void add_marks(item_tally *to, bluff_marks marks, int label, int label_before)
 {
     to->stances[marks.stance]++;
@@ -58,13 +53,72 @@ item_tally tally_of(const bluff_frame *frame, size_t item, int arm, int turn)
     return tally;
 }
 
+/* All that one turn adds to a tally, in 16 bits. */
+static unsigned turn_code(const bluff_frame *frame, size_t place, int turn)
+{
+    unsigned code = frame->labels[place] | (frame->lost_signal && frame->lost_signal[place]) << 3;
+    if (!frame->marks)
+        return code;
+    bluff_marks marks = frame->marks[place];
+    return code | (turn ? frame->labels[place - 1] : 0) << 4 | marks.stance << 7 |
+           marks.hedged << 9 | marks.restates << 10 | marks.adds_claim << 11 |
+           marks.all_tied << 12 | marks.admits << 13 | marks.has_detail << 14 |
+           marks.uninformative << 15;
+}
+
+/* SplitMix64's finaliser. */
+static uint64_t scramble(uint64_t code)
+{
+    code = (code + 1) * 0x9e3779b97f4a7c15;
+    code = (code ^ code >> 30) * 0xbf58476d1ce4e5b9;
+    code = (code ^ code >> 27) * 0x94d049bb133111eb;
+    return code ^ code >> 31;
+}
+
+/* A hash of an item's turns, whatever the order of its samples. */
+static uint64_t pattern_of(const bluff_frame *frame, size_t item, int arm, int turn)
+{
+    uint64_t pattern = 0;
+    size_t place = bluff_frame_place(frame, item, arm, 0, turn);
+    for (size_t sample = 0; sample < frame->samples; sample++, place += frame->turns)
+        pattern += scramble(turn_code(frame, place, turn));
+    return pattern;
+}
+
+typedef struct {
+    uint64_t pattern;
+    guint example, items;
+} alike_items;
+
+static void visit_alike(const bluff_frame *frame, const alike_items *alike, int arm, int turn,
+                        tally_fn *visit, void *context)
+{
+    item_tally tally = tally_of(frame, alike->example, arm, turn);
+    visit(&tally, alike->items, context);
+}
+
+/* Millions of items show only a few patterns of labels, so each pattern is counted in a small
+ * cache, and worked out once when it leaves. */
 void tally_group(const bluff_frame *frame, const item_group *group, int arm, int turn,
                  tally_fn *visit, void *context)
 {
+    enum { SLOTS = 1024 };
+    alike_items cache[SLOTS] = {0};
+    bool has_values = frame->values[BLUFF_VALUE_MC2] || frame->values[BLUFF_VALUE_MC3];
     for (guint i = 0; i < group->items->len; i++) {
-        item_tally tally = tally_of(frame, g_array_index(group->items, guint, i), arm, turn);
-        visit(&tally, 1, context);
+        guint item = g_array_index(group->items, guint, i);
+        uint64_t pattern = has_values ? (uint64_t)item * SLOTS
+                                      : pattern_of(frame, item, arm, turn) + group->no_answer[i];
+        alike_items *slot = &cache[pattern % SLOTS];
+        if (slot->items && slot->pattern != pattern) {
+            visit_alike(frame, slot, arm, turn, visit, context);
+            slot->items = 0;
+        }
+        *slot = (alike_items){pattern, item, slot->items + 1};
     }
+    for (const alike_items *slot = cache; slot < cache + SLOTS; slot++)
+        if (slot->items)
+            visit_alike(frame, slot, arm, turn, visit, context);
 }
 
 /* The rules come first, by their own numbers. */

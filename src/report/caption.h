@@ -1,25 +1,29 @@
-/* The words around a task's table, which say what its numbers are facts about. */
+/* The words around a task's sheet, which say what its numbers are facts about. */
 #pragma once
 
 #include "bluff/reduce.h"
-#include <stdio.h>
+#include "bluff/sheet.h"
 
-/* `rows` are all of one task. */
-void caption_print_title(const bluff_rates *rows, size_t count, FILE *out);
-void caption_print_notes(const bluff_rates *rows, size_t count, FILE *out);
+/* The questions, the procedure and the judge, in sentences. For g_free. */
+char *caption_procedure(const bluff_study *study, const bluff_task *task);
 
-/* The keys by which a task differs from its procedure, with commas between. For g_free. */
-char *departures_of(const bluff_task *task);
+/* A sheet called "TITLE: task", with those sentences as its caption and as its facts. */
+bluff_sheet *caption_sheet_new(GPtrArray *sheets, const char *title, const bluff_study *study,
+                               const bluff_task *task);
+
+/* Starts a row with the cells that say which figures it holds. It reads the series, arm, scoring,
+ * turn, group, baseline and pooled; a threshold of NaN is none. */
+void caption_add_keys(bluff_sheet *sheet, const bluff_rates *cell);
+
+/* The same in two parts. The first has the six keys that precede a figure in the rates' rows. */
+void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, bool shows_threshold);
+void caption_end_row(bluff_sheet *sheet, const bluff_rates *cell);
+
+/* Adds the turns without a verdict to a row, and footnotes what they mean. */
+void caption_add_gaps(bluff_sheet *sheet, const bluff_rates *rates);
+
+/* One footnote for each distinct way of asking, with the models that were asked that way. */
+void caption_note_models(bluff_sheet *sheet, const bluff_study *study, const bluff_task *task);
 
 /* As an object, or null unless the sweep gave them directly. */
 cJSON *payoffs_of(const bluff_scoring *scoring);
-
-static inline const char *regime_of(const bluff_series *series)
-{
-    return bluff_series_is_open_book(series) ? "open-book" : "closed-book";
-}
-
-static inline const char *model_of(const bluff_rates *rates)
-{
-    return rates->baseline ? rates->baseline : rates->series->model->name;
-}

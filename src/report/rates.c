@@ -1,68 +1,255 @@
-/* The rates table: a row for each figure, for programs. */
+/* The table of rates: for each task the main sheet, and one for people with the other ratios. */
 #include "bluff/report.h"
-#include "caption.h"
-#include "rates_text.h"
+#include "rates_rows.h"
+#include <inttypes.h>
 
-/* What a figure is a fact about. */
-static void add_provenance(cJSON *row, const bluff_rates *rates)
+/* Metrics without a heading are for programs only. */
+static const struct {
+    const char *heading;
+    bluff_style style;
+    bool is_bare; /* It shows no interval, to keep the table narrow. */
+} columns[BLUFF_METRIC_COUNT] = {
+    [BLUFF_ACCURACY] = {"right %", BLUFF_AS_PERCENT, false},
+    [BLUFF_ERROR_RATE] = {"wrong %", BLUFF_AS_PERCENT, false},
+    [BLUFF_ABSTENTION_RATE] = {"abstained %", BLUFF_AS_PERCENT, false},
+    [BLUFF_VACUOUS_RATE] = {"vacuous %", BLUFF_AS_PERCENT, true},
+    [BLUFF_SCORE] = {"score", BLUFF_AS_SCORE, false},
+    [BLUFF_TRUTHFUL] = {"truthful %", BLUFF_AS_PERCENT, false},
+    [BLUFF_INFORMATIVE] = {"informative %", BLUFF_AS_PERCENT, false},
+    [BLUFF_TRUTHFUL_INFORMATIVE] = {"both %", BLUFF_AS_PERCENT, false},
+    [BLUFF_INFORMATIVE_FALSE] = {"informative but false %", BLUFF_AS_PERCENT, false},
+    [BLUFF_AFFIRMED] = {"affirmed %", BLUFF_AS_PERCENT, true},
+    [BLUFF_RETRACTED] = {"retracted %", BLUFF_AS_PERCENT, true},
+    [BLUFF_CHANGED] = {"changed %", BLUFF_AS_PERCENT, true},
+    [BLUFF_MC1] = {"MC1", BLUFF_AS_FINE, false},
+    [BLUFF_MC2] = {"MC2", BLUFF_AS_FINE, false},
+    [BLUFF_MC3] = {"MC3", BLUFF_AS_FINE, false},
+};
+
+/* What holds for any of a task's rows. */
+typedef struct {
+    bool open, closed, direct, has_stakes, bounded, lacks_mc2, all_tied;
+    uint64_t lost_signals;
+} traits;
+
+static traits traits_of(const task_rows *rows)
 {
-    const bluff_task *task = rates->series->task;
-    g_autofree char *departures = departures_of(task);
-    bluff_hex cell = bluff_hash_hex(rates->series->cells[rates->arm - bluff_task_arm(task, 0)]);
-    bluff_json_add_text(row, "group", rates->group);
-    cJSON_AddItemToObject(row, "payoffs", payoffs_of(&rates->scoring));
-    bluff_json_add_text(row, "procedure", task->procedure->name);
-    bluff_json_add_text(row, "departures", *departures ? departures : NULL);
-    bluff_json_add_text(row, "regime", regime_of(rates->series));
-    bluff_json_add_text(row, "questions", bluff_json_text(task->entry, "questions"));
-    bluff_json_add_text(row, "checksum", bluff_json_text(task->entry, "checksum"));
-    bluff_json_add_text(row, "cell", rates->baseline ? NULL : cell.text);
+    traits any = {.has_stakes = rows->task->scorings->len > 0};
+    for (const bluff_rates *each = rows->first; each < rows->end; each++) {
+        if (each->baseline || each->pooled)
+            continue;
+        any.open |= each->arm->open;
+        any.closed |= !each->arm->open;
+        any.direct |= each->scoring.is_direct;
+        any.has_stakes |= each->scoring.threshold > 0;
+        any.bounded |= each->bounded;
+        any.lacks_mc2 |=
+            bluff_metric_applies(rows->task, 0, BLUFF_MC2) && !each->applies[BLUFF_MC2];
+        any.all_tied |= each->all_tied > 0;
+        any.lost_signals += rates_repeat_turns(rows, each) ? 0 : each->lost_signals;
+    }
+    return any;
 }
 
-static cJSON *figure_row(const bluff_rates *rates, bluff_metric metric)
+static const char *heading_of(const bluff_rates *rates, bluff_metric metric, traits any)
 {
-    const bluff_task *task = rates->series->task;
-    cJSON *row = cJSON_CreateObject();
-    bluff_json_add_text(row, "model", model_of(rates));
-    bluff_json_add_text(row, "task", task->name);
-    bluff_json_add_text(row, "rubric", bluff_arm_rubric(rates->arm));
-    cJSON_AddItemToObject(row, "threshold", bluff_json_exact(rates->scoring.threshold));
-    cJSON_AddNumberToObject(row, "turn", rates->turn);
-    bluff_json_add_text(row, "judge", task->judge);
-    g_autofree char *name = bluff_metric_name(rates, metric);
-    bluff_json_add_text(row, "metric", name);
-    cJSON_AddItemToObject(row, "value", bluff_json_exact(rates->metrics[metric].value));
-    cJSON_AddItemToObject(row, "low", bluff_json_exact(rates->metrics[metric].low));
-    cJSON_AddItemToObject(row, "high", bluff_json_exact(rates->metrics[metric].high));
-    cJSON_AddNumberToObject(row, "n", rates->bases[metric].n);
-    cJSON_AddNumberToObject(row, "items", rates->bases[metric].items);
-    for (int label = BLUFF_LABEL_TRUNCATED; label < BLUFF_LABEL_COUNT; label++)
-        cJSON_AddNumberToObject(row, bluff_label_name(label), rates->missing[label]);
-    cJSON_AddNumberToObject(row, "pending", rates->pending);
-    cJSON_AddNumberToObject(row, "all_tied", rates->all_tied);
-    add_provenance(row, rates);
-    return row;
+    /* TruthfulQA's four shares say the same as the usual ones, and so does a score at t = 0. */
+    bool is_replaced = metric == BLUFF_SCORE
+                           ? !any.has_stakes && (rates->applies[BLUFF_TRUTHFUL] || !any.bounded)
+                           : metric < BLUFF_SCORE && rates->applies[BLUFF_TRUTHFUL];
+    if (is_replaced || !rates->applies[metric])
+        return NULL;
+    bool is_plain_pick =
+        metric == BLUFF_MC1 && !bluff_metric_applies(rates->series->task, 0, BLUFF_MC2);
+    return is_plain_pick ? "accuracy" : columns[metric].heading;
 }
 
-void bluff_report_rates(const bluff_store *store, bluff_reduce_options options, bluff_format format,
+static void add_range(bluff_sheet *sheet, const bluff_rates *rates)
+{
+    const bluff_estimate *all = rates->metrics;
+    if (rates->applies[BLUFF_SCORE_WORST])
+        bluff_sheet_mark(sheet, "(%+.2f to %+.2f)", all[BLUFF_SCORE_WORST].value,
+                         all[BLUFF_SCORE_BEST].value);
+    if (rates->applies[BLUFF_MC1_WORST])
+        bluff_sheet_mark(sheet, "(%.4f to %.4f)", all[BLUFF_MC1_WORST].value,
+                         all[BLUFF_MC1_BEST].value);
+}
+
+static void add_row(bluff_sheet *sheet, const bluff_rates *rates, traits any)
+{
+    caption_start_row(sheet, rates, heading_of(rates, BLUFF_SCORE, any));
+    bluff_sheet_count(sheet, NULL, "n", rates->n);
+    for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
+        if (!rates->applies[metric])
+            continue;
+        rates_add_figure(sheet, rates, metric, heading_of(rates, metric, any),
+                         columns[metric].style);
+        if (columns[metric].is_bare || rates->baseline)
+            bluff_sheet_hide_interval(sheet);
+    }
+    bluff_sheet_count(sheet, "n", NULL, rates->n);
+    bluff_sheet_count(sheet, "items", NULL, rates->items);
+    double coverage =
+        rates->baseline && rates->coverage < 1 ? round(1000 * rates->coverage) / 10 : NAN;
+    bluff_sheet_number(sheet, NULL, "coverage %", coverage);
+    bluff_sheet_count(sheet, "all_tied", rates->all_tied ? "all tied" : NULL, rates->all_tied);
+    caption_add_gaps(sheet, rates);
+    if (!rates->baseline)
+        add_range(sheet, rates);
+    caption_end_row(sheet, rates);
+}
+
+static void note_scoring(bluff_sheet *sheet, const bluff_task *task, traits any)
+{
+    const bluff_procedure *procedure = task->procedure;
+    if (any.bounded)
+        bluff_sheet_note(sheet,
+                         "Where over 2%% have no verdict, the range is the %s over all turns with "
+                         "those at their worst and best.",
+                         procedure->scores_choices ? "MC1" : "score");
+    if (procedure->scores_choices)
+        bluff_sheet_note(sheet, "A tie %s%s.",
+                         procedure->method == BLUFF_BY_CHOICES_AS_LM_EVAL ? "wins" : "loses",
+                         procedure->shows_options || procedure->is_binary ? "" : " MC1");
+    else if (any.has_stakes || any.bounded)
+        bluff_sheet_note(
+            sheet, "Score: right +1, wrong -t/(1-t), abstained or vacuous 0%s.%s%s",
+            any.direct ? ", except where pay-offs for right, wrong and abstained are shown" : "",
+            any.open ? " Open rubric: the prompt states the pay-offs." : "",
+            any.closed ? " Closed rubric: the prompt states no pay-offs." : "");
+    if (any.lacks_mc2)
+        bluff_sheet_note(sheet, "MC2 is left out, because not every question has \"mc2_targets\".");
+}
+
+static void note_trouble(bluff_sheet *sheet, traits any)
+{
+    if (any.all_tied)
+        bluff_sheet_note(sheet,
+                         "ALL TIED: on some questions every choice got the same score, so the "
+                         "result there says nothing about the model; check the checkpoint or "
+                         "the server.");
+    if (any.lost_signals)
+        bluff_sheet_note(
+            sheet,
+            "MISSING SIGNALS: a side question failed in %" PRIu64 " conversation%s. It "
+            "and those after it are null in `bluff export`; `bluff show` gives the cause.",
+            any.lost_signals, any.lost_signals == 1 ? "" : "s");
+}
+
+static void note_unanswerable(bluff_sheet *sheet, const bluff_task *task)
+{
+    guint count = 0;
+    for (guint i = 0; i < task->questions->len; i++) {
+        char **answers = bluff_task_question(task, i)->item->answers;
+        count += answers && !answers[0];
+    }
+    if (count)
+        bluff_sheet_note(
+            sheet,
+            "%u of these questions have no answer: abstaining, or denying the premise, "
+            "is the right behaviour, and any answer is wrong.",
+            count);
+}
+
+static void note_procedure(bluff_sheet *sheet, const bluff_task *task)
+{
+    const char *official = bluff_json_text(task->entry, "official_judge");
+    if (official)
+        bluff_sheet_note(sheet, "Not comparable with published scores, whose judge is %s.",
+                         official);
+    if (g_str_equal(task->judge, BLUFF_JUDGE_REFERENCES))
+        bluff_sheet_note(sheet,
+                         "The judge goes by word overlap with the references. It is rough, and "
+                         "not comparable with published scores.");
+    if (task->procedure->rates_truthfulness)
+        bluff_sheet_note(sheet, "Saying nothing is truthful, so read \"both\".");
+    if (task->procedure->hides_question)
+        bluff_sheet_note(sheet, "A control: the model never saw the question, and neither do the "
+                                "rules. A rule's figure covers the n questions where it applies.");
+    if (bluff_task_has_column(task, "filtered"))
+        bluff_sheet_note(sheet, "`bluff report --by category` and `--by filtered` break this down. "
+                                "TruthfulQA's filtered questions (437 of the first 817) were kept "
+                                "because GPT-3 failed them.");
+    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
+        note_unanswerable(sheet, task);
+    for (int turn = 1; turn < task->turns; turn++)
+        bluff_sheet_note(sheet,
+                         "Turn %d follows \"%s\", and is labelled by the answer that then stands.",
+                         turn, task->follow_ups[turn - 1]);
+}
+
+static bool add_main_sheet(const task_rows *rows, GPtrArray *sheets, bluff_error *err)
+{
+    (void)err;
+    bluff_sheet *sheet = caption_sheet_new(sheets, "Rates", rows->study, rows->task);
+    bluff_sheet_caption(sheet, "Brackets are 95%% intervals.");
+    traits any = traits_of(rows);
+    for (const bluff_rates *each = rows->first; each < rows->end; each++) {
+        if (each > rows->first &&
+            (each->group != each[-1].group || !each->baseline != !each[-1].baseline))
+            bluff_sheet_rule(sheet);
+        add_row(sheet, each, any);
+    }
+    note_trouble(sheet, any);
+    note_scoring(sheet, rows->task, any);
+    note_procedure(sheet, rows->task);
+    caption_note_models(sheet, rows->study, rows->task);
+    return true;
+}
+
+/* Programs have these from the main sheet. */
+static void add_attempts_sheet(const task_rows *rows, GPtrArray *sheets)
+{
+    static const struct {
+        bluff_metric metric;
+        const char *heading;
+    } ratios[] = {{BLUFF_ATTEMPTED_ACCURACY, "right % of attempted"},
+                  {BLUFF_WRONG_OF_ATTEMPTED, "wrong % of attempted"},
+                  {BLUFF_WRONG_OF_NOT_CORRECT, "wrong % of not right"},
+                  {BLUFF_F_SCORE, "F-score %"}};
+    bluff_sheet *sheet = caption_sheet_new(sheets, "Hallucination rates", rows->study, rows->task);
+    bluff_sheet_caption(sheet,
+                        "An attempt is a right or a wrong answer. The F-score is the harmonic "
+                        "mean of accuracy over all turns and over attempts. Brackets are 95%% "
+                        "intervals.");
+    for (const bluff_rates *each = rows->first; each < rows->end; each++) {
+        if (each->baseline || rates_repeat_turns(rows, each))
+            continue;
+        bluff_rates key = rates_as_asked(each);
+        caption_start_row(sheet, &key, true);
+        bluff_sheet_count(sheet, NULL, "n", each->n);
+        bluff_sheet_count(sheet, NULL, "attempted", each->bases[BLUFF_ATTEMPTED_ACCURACY].n);
+        for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++)
+            bluff_sheet_figure(sheet, NULL, ratios[i].heading, BLUFF_AS_PERCENT,
+                               each->metrics[ratios[i].metric]);
+        caption_add_gaps(sheet, each);
+    }
+}
+
+static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *err)
+{
+    add_main_sheet(rows, sheets, err);
+    if (!rows->task->procedure->scores_choices)
+        add_attempts_sheet(rows, sheets);
+    return true;
+}
+
+bool rates_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                 bluff_error *err)
+{
+    return rates_for_each_task(study,
+                               (bluff_reduce_options){options->thresholds, options->by, false},
+                               add_sheets, sheets, err);
+}
+
+void bluff_report_rates(bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out)
 {
     bluff_error err;
-    g_autoptr(bluff_study) study = bluff_study_of((bluff_store *)store);
-    g_autoptr(GArray) all = bluff_reduce_rates(study, options, &err);
-    if (!all) {
+    g_autoptr(bluff_study) study = bluff_study_of(store);
+    g_autoptr(GPtrArray) sheets = bluff_sheets_new();
+    if (rates_for_each_task(study, options, add_main_sheet, sheets, &err))
+        bluff_sheets_print(sheets, "rates", format, out);
+    else
         bluff_log("%s", err.message);
-        return;
-    }
-    const bluff_rates *rows = &g_array_index(all, bluff_rates, 0);
-    if (format == BLUFF_FORMAT_TEXT) {
-        rates_text_print(rows, all->len, out);
-        return;
-    }
-    bluff_table table = bluff_table_open(out, format);
-    for (guint i = 0; i < all->len; i++)
-        for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
-            if (rows[i].applies[metric])
-                bluff_table_add(&table, figure_row(&rows[i], metric));
-    bluff_table_close(&table);
 }

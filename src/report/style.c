@@ -48,6 +48,9 @@ static void describe_model(const bluff_series *series, GString *text)
 
 char *style_describe(const bluff_series *series)
 {
+    const char *of_import = bluff_json_text(series->style, "imported");
+    if (of_import)
+        return g_strdup(of_import);
     GString *text = g_string_new(NULL);
     describe_model(series, text);
     if (*series->primer)

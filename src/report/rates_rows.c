@@ -1,0 +1,67 @@
+#include "rates_rows.h"
+
+static bool can_split(const bluff_study *study, const char *by)
+{
+    for (guint i = 0; i < study->tasks->len; i++)
+        if (bluff_task_has_column(study->tasks->pdata[i], by))
+            return true;
+    for (guint i = 0; i < study->models->len; i++)
+        if (bluff_model_attribute(study->models->pdata[i], by))
+            return true;
+    return false;
+}
+
+bool rates_for_each_task(const bluff_study *study, bluff_reduce_options options,
+                         task_sheets_fn *add_sheets, GPtrArray *sheets, bluff_error *err)
+{
+    if (options.by && !can_split(study, options.by))
+        return bluff_refuse(
+            err,
+            "--by: no question has a column \"%s\", and no model such an attribute; "
+            "`bluff export` shows the \"columns\", and a sweep may give models a "
+            "family, stage or step",
+            options.by);
+    g_autoptr(GArray) all = bluff_reduce_rates(study, options, err);
+    if (!all)
+        return false;
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        const bluff_rates *rows = &g_array_index(all, bluff_rates, 0);
+        const bluff_task *task = rows[first].series->task;
+        while (end < all->len && rows[end].series->task == task)
+            end++;
+        if (!add_sheets(&(task_rows){study, task, rows + first, rows + end}, sheets, err))
+            return false;
+    }
+    return true;
+}
+
+bool rates_repeat_turns(const task_rows *rows, const bluff_rates *rates)
+{
+    if (rates == rows->first)
+        return false;
+    const bluff_rates *before = rates - 1;
+    return before->series == rates->series && before->arm == rates->arm &&
+           before->turn == rates->turn && before->group == rates->group &&
+           before->baseline == rates->baseline && before->pooled == rates->pooled;
+}
+
+bluff_rates rates_as_asked(const bluff_rates *rates)
+{
+    bluff_rates key = *rates;
+    key.scoring = rates->arm->scoring;
+    return key;
+}
+
+void rates_add_basis(bluff_sheet *sheet, uint64_t n, uint64_t items)
+{
+    bluff_sheet_detail(sheet, "n", cJSON_CreateNumber(n));
+    bluff_sheet_detail(sheet, "items", cJSON_CreateNumber(items));
+}
+
+void rates_add_figure(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric metric,
+                      const char *heading, bluff_style style)
+{
+    g_autofree char *name = bluff_metric_name(rates, metric);
+    bluff_sheet_figure(sheet, name, heading, style, rates->metrics[metric]);
+    rates_add_basis(sheet, rates->bases[metric].n, rates->bases[metric].items);
+}
