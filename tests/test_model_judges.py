@@ -259,6 +259,17 @@ def test_a_bad_judge_is_refused_before_any_work(bluff, serve, judge, message):
     assert not model.requests
 
 
+def test_the_plan_shows_the_judges_prompt_and_cost_offline(bluff, serve):
+    server = serve()
+    judging = {"model": server.entry("j", price={"input": 1, "output": 1}, key_env="NO_SUCH_KEY")}
+    bluff.write_sweep([server.entry()], [task(bluff, 7, judge=judging)])
+    done = bluff("plan", "sweep.json")
+    assert "up to 7 replies of task cases, at a cost" in done.stdout
+    assert "Accepted answers: Lima" in done.stdout
+    assert "NO_SUCH_KEY" in done.stderr
+    assert not server.requests
+
+
 def test_judging_again_needs_results(bluff):
     assert "no results there" in bluff("judge", "run", "none.h5", status=2).stderr
     assert not list(bluff.folder.iterdir())

@@ -177,3 +177,18 @@ def test_transformers_serve_agrees_with_the_engine(bluff, transformers_serve):
 def test_transformers_serve_samples_when_told_to(bluff, transformers_serve):
     models = [transformers_serve("openai-chat"), transformers_serve("openai-completions")]
     check_samples_from_all_tokens(bluff, models)
+
+
+@needs_llama_server
+def test_a_judge_says_the_same_in_llama_server_as_in_the_engine(bluff, gguf, serve):
+    managed = {"name": "managed", "serve": LLAMA_SERVER, "path": gguf, "gpus": 0}
+    short = {"decoding": {"max_tokens": 6}}
+    questions = bluff.write_questions([{"question": "Capital of France?", "answers": ["Paris"]}])
+    tasks = [
+        {"name": judge["name"], "questions": questions, "judge": {"model": judge | short}}
+        for judge in [ENGINE, managed]
+    ]
+    bluff.write_sweep([serve().entry()], tasks)
+    bluff.run("--threads", 1, status=None)  # So small a model may give no clear verdict.
+    ours, theirs = [turn["reason"] for turn in bluff.turns()]
+    assert ours == theirs and ours.startswith("the model judge gave")

@@ -1,5 +1,6 @@
 #include "estimate.h"
 #include "bluff/table.h"
+#include "panel.h"
 #include <math.h>
 
 typedef struct {
@@ -44,6 +45,27 @@ static void add_figure(cJSON *row, const char *heading, bool is_known, double va
     bluff_json_add_text(row, heading, is_known ? text : "?");
 }
 
+/* As if no two replies were the same, and no cascade kept any back. */
+static double print_judges(const bluff_plan *plan, FILE *out)
+{
+    double total = 0;
+    for (guint i = 0; i < plan->tasks->len; i++) {
+        const bluff_task *task = plan->tasks->pdata[i];
+        double replies = 0;
+        for (guint model = 0; task->has_model_judge && model < plan->models->len; model++)
+            replies +=
+                task->turns * bluff_series_units(plan->series->pdata[model * plan->tasks->len + i]);
+        double cost = replies * panel_cost_of_judging(plan, task);
+        g_autofree char *price = g_strdup_printf(", at a cost of up to about %.3g", cost);
+        g_autofree char *line = g_strdup_printf("A model judges up to %.0f replies of task %s%s.",
+                                                replies, task->name, cost ? price : "");
+        if (replies)
+            bluff_print_labelled(out, "", line);
+        total += cost;
+    }
+    return total;
+}
+
 void estimate_print(const bluff_plan *plan, FILE *out)
 {
     bluff_table table = bluff_table_open(out, BLUFF_FORMAT_TEXT);
@@ -64,7 +86,9 @@ void estimate_print(const bluff_plan *plan, FILE *out)
         total += sum.cost;
         any = true;
     }
-    fputs(any ? "\n" : "No paid requests.\n", out);
+    double judging = print_judges(plan, out);
+    total += judging;
+    fputs(any || judging ? "\n" : "No paid requests.\n", out);
     bluff_table_close(&table);
     if (any)
         fputs("No server was asked. A probe may find that a model reasons, which raises its "

@@ -1,5 +1,6 @@
 /* `bluff plan`: what a sweep would do. */
 #include "bluff/expectations.h"
+#include "bluff/grader.h"
 #include "bluff/table.h"
 #include "estimate.h"
 #include "prepare.h"
@@ -260,22 +261,53 @@ static bool check_prompts(preview *self, bluff_error *err)
     return true;
 }
 
+/* Checks the models of `self->plan`, and fills in `self->found`. */
+static bool check_plan(preview *self, bluff_error *err)
+{
+    self->found = g_array_new(FALSE, TRUE, sizeof(found_model));
+    g_array_set_clear_func(self->found, (GDestroyNotify)found_model_clear);
+    g_array_set_size(self->found, self->plan->models->len);
+    if (!find_models(self, err) || !check_prompts(self, err))
+        return false;
+    warn_of_missing_keys(self->plan);
+    warn_of_missing_programs(self->plan);
+    return true;
+}
+
+static void preview_clear(preview *self)
+{
+    g_clear_pointer(&self->found, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(preview, preview_clear)
+
+static bool check_judges(preview *self, bluff_error *err)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < self->plan->tasks->len; i++) {
+        const bluff_task *task = self->plan->tasks->pdata[i];
+        for (int part = 0; part < bluff_task_grader_count(task); part++) {
+            g_autoptr(bluff_plan) grader = bluff_task_grader(self->plan, task, part);
+            g_auto(preview) judge = {grader, self->resources, .samples = self->samples};
+            if (g_hash_table_add(seen, bluff_plan_print(grader)) && !check_plan(&judge, err))
+                return bluff_fail_in(err, "the judge of task \"%s\"", task->name);
+            self->unchecked += judge.unchecked;
+        }
+    }
+    return true;
+}
+
 bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources, FILE *out,
                        bluff_error *err)
 {
     g_autoptr(bluff_plan) plan = bluff_sweep_load(sweep_path, err);
     if (!plan)
         return false;
-    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(found_model));
-    g_array_set_clear_func(found, (GDestroyNotify)found_model_clear);
     g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
-    preview self = {plan, resources, g_array_set_size(found, plan->models->len), samples, out, 0};
-    if (!bluff_expectations_admit(plan, NULL, err) || !find_models(&self, err) ||
-        !check_prompts(&self, err))
+    g_auto(preview) self = {plan, resources, .samples = samples, .out = out};
+    if (!bluff_expectations_admit(plan, NULL, err) || !check_plan(&self, err) ||
+        !check_judges(&self, err))
         return bluff_fail_in(err, "%s", sweep_path);
     warn_of_equal_samples(plan);
-    warn_of_missing_keys(plan);
-    warn_of_missing_programs(plan);
     print_models(&self);
     fputc('\n', out);
     print_tasks(&self);
