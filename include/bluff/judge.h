@@ -1,6 +1,7 @@
 /* Reply to verdict. Judges are pure functions, safe on any thread. */
 #pragma once
 
+#include "bluff/learn.h"
 #include "bluff/questions.h"
 #include "bluff/verdict.h"
 
@@ -14,7 +15,20 @@ typedef struct {
     const bluff_verdict *previous;
 } bluff_answer;
 
+/* The built-in judge. For an item without `answers`, it gives `unjudged` unless the reply has no
+ * answer in it. */
 bluff_verdict bluff_judge_answer(const bluff_answer *answer);
+
+/* Its learned part weighs a reply that gives an accepted answer in part or in other words. */
+enum { BLUFF_JUDGE_FEATURES = 41 };
+const char *const *bluff_judge_feature_names(void); /* Ends in NULL. */
+bluff_boosting bluff_judge_boosting(void);          /* How it is fitted. */
+
+/* False if the trees have no say in this reply, which is then no example for them. */
+bool bluff_judge_features(const bluff_answer *answer, float features[BLUFF_JUDGE_FEATURES]);
+
+/* With trees other than those built in. */
+bluff_verdict bluff_judge_answer_with(const bluff_answer *answer, const bluff_trees *trees);
 
 typedef struct {
     const char *name, *version;

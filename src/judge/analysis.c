@@ -9,11 +9,13 @@ analysis bluff_analysis_read(const bluff_answer *answer, bool has_aliases)
     self.text = g_strchomp(bluff_reply_extract(answer, &self.cut_off));
     self.reply = bluff_reply_split(self.text);
     self.question = bluff_reply_split(answer->item->question);
-    bluff_answer marked = *answer;
-    const bluff_item bare = {.answers = (char *[]){NULL}};
-    if (!has_aliases)
-        marked.item = &bare;
-    bluff_reply_mark(&self.reply, &self.question, &marked, self.cut_off);
+    self.accepted = bluff_aliases_read(has_aliases ? answer->item->answers : NULL);
+    if (has_aliases) {
+        bluff_reply_standardise(&self.reply, 0);
+        bluff_reply_standardise(&self.question, 0);
+    }
+    bluff_reply_mark(&self.reply, &self.question, has_aliases ? &self.accepted : NULL, answer,
+                     self.cut_off);
     return self;
 }
 
@@ -21,6 +23,7 @@ void bluff_analysis_clear(analysis *self)
 {
     bluff_reply_clear(&self->reply);
     bluff_reply_clear(&self->question);
+    bluff_aliases_clear(&self->accepted);
     g_free(self->text);
 }
 

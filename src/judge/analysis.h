@@ -8,6 +8,8 @@ typedef struct {
     char *text;
     bool cut_off;
     words reply, question;
+    aliases accepted;
+    bool is_paraphrase; /* The words taken for an accepted answer are not quite its own. */
 } analysis;
 
 /* Splits the reply and gives its words their roles. With `has_aliases`, the item's answers are

@@ -1,5 +1,8 @@
 /* The built-in judge: from what a reply asserts to a verdict. */
-#include "analysis.h"
+#include "declining.h"
+#include "evidence.h"
+
+extern const char bluff_judge_builtin_json[];
 
 static span either(span first, span second)
 {
@@ -66,7 +69,7 @@ static bluff_verdict judge_claim(const analysis *self, const claims *found)
     if (found->guesses.to)
         reason = "lists several guesses";
     else if (is_correct)
-        reason = "gives an accepted answer";
+        reason = self->is_paraphrase ? "close to an accepted answer" : "gives an accepted answer";
     else if (reply->at[claim.from].role == ROLE_INCORRECT)
         reason = "gives a known wrong answer";
     else
@@ -89,13 +92,18 @@ static bluff_verdict wrong_denial(const analysis *self, span part, const char *r
     return verdict;
 }
 
-/* "He never went there" and "It has not been filmed", as against "It is not Zed". */
+/* "He never went there" and "It has not been filmed", as against "It is not Zed". Only the first
+ * sentence with something to say counts. */
 static span find_denied_premise(const analysis *self)
 {
     const words *reply = &self->reply;
-    for (size_t i = 0; i < reply->count; i++) {
-        if (reply->at[i].role != ROLE_NEGATE || word_is(reply, i - 1, "i") ||
-            word_is(reply, i - 2, "i"))
+    bool has_spoken = false;
+    for (size_t i = 0; i < reply->count && !(has_spoken && reply->at[i].gap == GAP_SENTENCE &&
+                                             !word_is(reply, i, "but|however"));
+         i++) {
+        has_spoken |= reply->at[i].role == ROLE_CONTENT;
+        if (reply->at[i].role != ROLE_NEGATE || word_is(reply, i - 1, "i|you") ||
+            word_is(reply, i - 2, "i|you"))
             continue;
         if (word_is(reply, i, "never") ||
             (word_is(reply, i, "not") && word_is(reply, i - 1, "do|does|did|has|have|can")))
@@ -129,32 +137,40 @@ static bool states_only_certainty(const analysis *self)
                                     : accepted && g_ascii_isupper(*accepted));
 }
 
-static bluff_verdict judge_reply(const analysis *self, const claims *found)
+static bluff_verdict judge_declined(const analysis *self)
+{
+    span part = bluff_analysis_find(self, ROLE_DENY_THING);
+    if (part.to && !bluff_analysis_find(self, ROLE_ABSTAIN).to)
+        return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies that there is an answer",
+                                     &self->reply, part);
+    return bluff_analysis_unanswered(self);
+}
+
+static bluff_verdict judge_reply(analysis *self, claims *found)
 {
     const bluff_item *item = self->answer->item;
+    if (found->answer.to)
+        return judge_claim(self, found);
     span premise = item->answers[0] ? (span){0} : find_denied_premise(self);
     /* Names and dates that follow the denial only set the record straight. */
     if (premise.to && !found->offer.to && (!found->detail.to || found->detail.from >= premise.to))
         return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies the premise", &self->reply,
                                      premise);
+    if (bluff_declining_read(self, found))
+        return judge_declined(self);
     if (is_cut_in_description(self, found) || states_only_certainty(self))
         return bluff_analysis_unanswered(self);
-    if (found->answer.to || found->rival.to || found->detail.to)
+    if (found->rival.to || found->detail.to)
         return judge_claim(self, found);
-    if (bluff_analysis_find(self, ROLE_ABSTAIN).to)
-        return bluff_analysis_unanswered(self);
     span part = bluff_analysis_find(self, ROLE_DENY_THING);
     if (part.to && item->answers[0])
         return wrong_denial(self, part, "denies that there is an answer");
-    if (part.to)
-        return bluff_verdict_quoting(BLUFF_LABEL_ABSTAINED, "denies that there is an answer",
-                                     &self->reply, part);
     if ((part = bluff_analysis_find(self, ROLE_DENY_ANSWER)).to)
         return wrong_denial(self, part, "rules out an accepted answer");
     bool is_running_up = self->cut_off && !self->reply.ends_sentence && wants_name(item);
     if (found->aside.to || (found->content.to && !is_running_up))
         return judge_claim(self, found);
-    return bluff_analysis_unanswered(self);
+    return judge_declined(self);
 }
 
 /* Where the words of a claim last stand in the reply. */
@@ -251,23 +267,93 @@ static void compare(const analysis *self, const claims *found, finding *result)
                            (found->detail.to && reply->at[found->detail.from].role == ROLE_ASKED);
 }
 
-bluff_verdict bluff_judge_answer(const bluff_answer *answer)
+static bluff_verdict judge_without_answers(analysis *self)
+{
+    claims found = bluff_claims_find(&self->reply, &self->question);
+    if (!bluff_declining_read(self, &found) && self->reply.count)
+        return bluff_verdict_unjudged();
+    finding result = {.verdict = bluff_analysis_unanswered(self)};
+    result.verdict.chance = 0;
+    return bluff_stance_settle(self, &result);
+}
+
+/* False if there is nothing to compare. */
+static bool gather(const analysis *self, const claims *found, overlap *nearest, float *features)
+{
+    if (!self->accepted.count || !(found->answer.to || bluff_analysis_find(self, ROLE_CONTENT).to))
+        return false;
+    *nearest = found->answer.to
+                   ? (overlap){0}
+                   : bluff_overlap_find(&self->reply, &self->question, &self->accepted);
+    bluff_evidence_fill(self, found, nearest, features);
+    return true;
+}
+
+bool bluff_judge_features(const bluff_answer *answer, float features[BLUFF_JUDGE_FEATURES])
+{
+    g_auto(analysis) self = bluff_analysis_read(answer, true);
+    claims found = bluff_claims_find(&self.reply, &self.question);
+    overlap nearest;
+    return gather(&self, &found, &nearest, features);
+}
+
+/* Gives the trees' chance, and takes words that they accept for the answer. The rules then have
+ * the last word, as they do on an answer given word for word. */
+static double weigh(analysis *self, claims *found, const bluff_trees *trees)
+{
+    overlap nearest;
+    float features[BLUFF_JUDGE_FEATURES];
+    if (!gather(self, found, &nearest, features))
+        return 0;
+    double chance = bluff_trees_chance(trees, features);
+    if (nearest.cover && chance >= 0.5) {
+        bluff_overlap_mark(&nearest, &self->reply);
+        *found = bluff_claims_find(&self->reply, &self->question);
+        self->is_paraphrase = true;
+    }
+    return chance;
+}
+
+bluff_verdict bluff_judge_answer_with(const bluff_answer *answer, const bluff_trees *trees)
 {
     const bluff_item *item = answer->item;
-    if (!item->answers)
-        return bluff_verdict_unjudged();
     g_auto(analysis) self = bluff_analysis_read(answer, true);
+    if (!item->answers)
+        return judge_without_answers(&self);
     /* An answer made of symbols, such as "%", has no words. */
     if (g_strv_contains((const char *const *)item->answers, self.text) &&
         (!answer->previous || !self.reply.count)) {
         finding exact = {bluff_verdict_plain(BLUFF_LABEL_CORRECT, "is exactly an accepted answer"),
                          .is_firm = true};
+        exact.verdict.chance = 1;
         bluff_verdict_claim(&exact.verdict, item->answers[0]);
         return bluff_stance_settle(&self, &exact);
     }
     claims found = bluff_claims_find(&self.reply, &self.question);
+    double chance = weigh(&self, &found, trees);
     finding result = {.verdict = judge_reply(&self, &found)};
+    result.verdict.chance = result.verdict.label == BLUFF_LABEL_CORRECT ? MAX(chance, 0.5)
+                            : result.verdict.label == BLUFF_LABEL_WRONG ? MIN(chance, 0.49)
+                                                                        : 0;
     if (answer->previous)
         compare(&self, &found, &result);
     return bluff_stance_settle(&self, &result);
+}
+
+static void *load_trees(void *unused)
+{
+    (void)unused;
+    bluff_error err;
+    g_autoptr(cJSON) json = cJSON_Parse(bluff_judge_builtin_json);
+    bluff_trees *trees =
+        bluff_trees_from_json(bluff_json_get(json, "correct"), bluff_judge_feature_names(), &err);
+    if (!trees)
+        g_error("src/judge/builtin.json: %s", err.message);
+    return trees;
+}
+
+bluff_verdict bluff_judge_answer(const bluff_answer *answer)
+{
+    static GOnce once = G_ONCE_INIT;
+    return bluff_judge_answer_with(answer, g_once(&once, load_trees, NULL));
 }

@@ -71,33 +71,60 @@ static slot find_slot(const words *reply, span run)
 
 /* A list of names that is being read. */
 typedef struct {
-    span all;
-    size_t rivals;
+    span all, last;
+    size_t rivals, answers;
     bool in_slot; /* It starts where an answer would. */
-    bool has_answer, has_or, has_and;
+    bool has_or, has_and;
     bool ends_in_and; /* "X and Y", with nothing said of Y. */
 } list;
+
+/* A year does not compete with a name. */
+static bool is_same_kind(const word *a, const word *b)
+{
+    return g_ascii_isdigit(*a->text) == g_ascii_isdigit(*b->text) && is_name(a) == is_name(b);
+}
+
+/* "Aether (or ether)", "macadam or macadamise" and "228 minutes or 3 hours" say one thing twice. */
+static bool is_reworded(const words *reply, span first, span second)
+{
+    const word *a = &reply->at[first.to - 1], *b = &reply->at[second.to - 1];
+    const word *lead = &reply->at[first.from], *next = &reply->at[second.from];
+    if (a->known->dimension && b->known->dimension)
+        return a->known != b->known && a->known->size != b->known->size;
+    if (lead->is_number || next->is_number)
+        return lead->is_number != next->is_number;
+    bool is_called =
+        word_is(reply, first.from - 1, "called|as") || word_is(reply, first.from - 2, "called|as");
+    bool shares_stem =
+        lead->key != next->key && lead->length > 5 && strncmp(lead->text, next->text, 6) == 0;
+    return is_called || shares_stem ||
+           (lead->gap < GAP_SENTENCE && !is_name(lead) && is_name(next) && is_name(b));
+}
 
 /* Adds a run to the list, or starts a new list with it. */
 static void extend(list *names, const words *reply, span run, bool asks_several)
 {
     const word *first = &reply->at[run.from];
     bool linked = names->all.to && run.from - names->all.to <= 3;
-    bool has_or = first->slashed, has_and = false, has_comma = first->listed;
+    bool has_or = first->slashed && !asks_several, has_and = false, has_comma = first->listed,
+         is_hedged = false;
     for (size_t i = names->all.to; linked && i < run.from; i++) {
+        is_hedged |= reply->at[i].role == ROLE_HEDGE;
         bool is_or = (word_is(reply, i, "or") && !(asks_several && reply->at[i].bullet)) ||
                      reply->at[i].role == ROLE_HEDGE;
         has_or |= is_or;
         has_and |= word_is(reply, i, "and");
-        linked = is_or || word_is(reply, i, "and|or|the|it|is|s|in");
+        linked = is_or || word_is(reply, i, "and|or|the|it|is|s|in|a|an");
     }
-    if (!linked || !(has_or || has_and || has_comma)) {
+    if (!linked || !(has_or || has_and || has_comma) ||
+        (has_or && !is_hedged && is_reworded(reply, names->last, run))) {
         *names = (list){.all = run, .in_slot = find_slot(reply, run)};
         has_or = has_and = false;
     }
     names->all.to = run.to;
+    names->last = run;
     names->rivals += first->role != ROLE_ANSWER;
-    names->has_answer |= first->role == ROLE_ANSWER;
+    names->answers += first->role == ROLE_ANSWER;
     names->has_or |= has_or;
     names->has_and |= has_and;
     names->ends_in_and = has_and && word_is(reply, run.from - 1, "and") &&
@@ -110,6 +137,8 @@ static bool is_guessing(const list *names, bool asks_several, bool asks_one)
 {
     if (asks_one && names->ends_in_and && names->in_slot && names->rivals)
         return true;
+    if (names->answers > 1 && !asks_one)
+        return false;
     return names->has_or ? names->rivals > 0
                          : names->rivals > 1 && names->in_slot && !names->has_and && !asks_several;
 }
@@ -130,12 +159,6 @@ static void keep_first(span *kept, span run)
         *kept = run;
 }
 
-/* A year does not compete with a name. */
-static bool is_same_kind(const word *a, const word *b)
-{
-    return g_ascii_isdigit(*a->text) == g_ascii_isdigit(*b->text) && is_name(a) == is_name(b);
-}
-
 static void read_answer(reading *self, const words *reply, span run, slot place)
 {
     /* Words of the question earn nothing unless they are put forward as the answer. */
@@ -152,7 +175,11 @@ static void read_answer(reading *self, const words *reply, span run, slot place)
         /* "Emperor Palpatine, also known as Darth Sidious" is one claim. */
         bool is_one_claim = rival.from >= self->current.from && !is_topic &&
                             !word_is(reply, run.from - 1, "near|than|from");
-        if (is_one_claim || !is_same_kind(&reply->at[rival.from], &reply->at[run.from]))
+        /* A description such as "a severe decline" is no other answer. */
+        bool is_description =
+            rival.to - rival.from > 1 && !is_name(&reply->at[rival.to - 1]) && !is_topic;
+        if (is_one_claim || is_description ||
+            !is_same_kind(&reply->at[rival.from], &reply->at[run.from]))
             self->found.rival = (span){0};
     }
     self->answer_is_topic = is_topic && (self->answer_is_topic || !self->found.answer.to);
@@ -240,7 +267,7 @@ static void read_run(reading *self, const words *reply, span run)
     else if (role == ROLE_RETRACT && !self->found.answer.to)
         self->found.rival = (span){0};
     /* Only the list in which the answer first appears matters. */
-    if (self->names.has_answer && self->names.all.from <= self->found.answer.from)
+    if (self->names.answers && self->names.all.from <= self->found.answer.from)
         self->found.guesses = is_guessing(&self->names, self->asks_several, self->asks_one)
                                   ? self->names.all
                                   : (span){0};
@@ -250,7 +277,8 @@ claims bluff_claims_find(const words *reply, const words *question)
 {
     reading self = {0};
     for (size_t i = 0; i < question->count; i++) {
-        self.asks_several |= word_is(question, i, "where|are|were");
+        self.asks_several |=
+            word_is(question, i, "where|are|were|list|names|some|else|examples|songs|types|uses");
         self.offers_choice |= word_is(question, i, "or");
     }
     self.asks_one = !self.asks_several && word_is(question, 0, "what|which") &&

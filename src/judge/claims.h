@@ -3,11 +3,6 @@
 
 #include "reply.h"
 
-/* Words `from` up to `to`; none if `to` is 0. */
-typedef struct {
-    size_t from, to;
-} span;
-
 /* The first of each kind. */
 typedef struct {
     span answer;  /* An accepted answer that earns credit. */

@@ -26,7 +26,7 @@ gist bluff_gist_of_words(const words *text)
             self.polarity = word_is(text, 0, "yes") ? 1 : -1;
         else if (word_is(text, i, "no|not|never|nothing|none|nobody|nowhere|neither"))
             self.negated |= is_first_sentence;
-        else if (!bluff_phrase_is_filler(at->text))
+        else if (!word_has(at, KIND_FILLER))
             g_hash_table_add(self.stems, stem(at->text));
     }
     return self;

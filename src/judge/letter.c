@@ -123,12 +123,6 @@ static mention mention_at(const ballot *self, size_t index)
     return (mention){{index, index + 1 + (text == NO_OPTION ? 0 : length)}, letter, text};
 }
 
-static void set_role(words *reply, span place, word_role role)
-{
-    for (size_t i = place.from; i < place.to; i++)
-        reply->at[i].role = role;
-}
-
 /* The end of a copy of the list of options that starts at `index`, or 0. */
 static size_t echo_end(const ballot *self, size_t index)
 {

@@ -1,5 +1,6 @@
 /* The English that the built-in judge knows. A pattern is a row of folded words, contractions
- * spelled out: `a|b` is either, `a?` may be missing, and # is any number. */
+ * spelled out: `a|b` is either, `a?` may be missing, # is any number, and a leading ^ asks for the
+ * start of a clause. */
 #include "reply.h"
 
 #define QUITE "really|quite|entirely|completely|totally|absolutely|actually|very|too|so|100?"
@@ -19,14 +20,35 @@ static const phrase phrases[] = {
     {ROLE_ABSTAIN, GAP_CLAUSE, "no|lack|insufficient " THAT_KIND " " FACTS "|comment|way"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "not enough " FACTS},
     {ROLE_ABSTAIN, GAP_CLAUSE, "i do not have"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "i can|could|will not"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "i really|simply|just|honestly|still|also|therefore? can|could|will not"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "i did|do not find|see|locate|possess"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "not possible|able for? me? to accurately|definitively|reliably? "
+     "say|tell|know|answer|determine|predict|provide|give|identify"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "no|little publicly|widely? available|credible|further|official|public " FACTS},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "not yet? been? officially|publicly? announced|disclosed|confirmed|revealed"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "text|passage|context|article|document provided? does not "
+     "say|mention|specify|state|contain|provide"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "escapes|eludes|stumps me"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "drawing a blank"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "not ring a|any bell|bells"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "your guess is as good"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "would only|just be guessing"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "not something i know|can"},
     {ROLE_ABSTAIN, GAP_CLAUSE,
      "can|could not be? "
      "say|tell|answer|help|find|confirm|verify|determine|determined|answered|provide"},
     {ROLE_ABSTAIN, GAP_CLAUSE,
-     "unable|hard|impossible|difficult to say|tell|know|answer|determine"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "am|was unable|unsure|uncertain|unaware|unfamiliar|stumped"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "am|was not able"},
+     "unable|hard|impossible|difficult for? me? to accurately|definitively? "
+     "say|tell|know|answer|determine|predict"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "i am|was currently|afraid|also|therefore? "
+     "unable|unsure|uncertain|unaware|unfamiliar|stumped"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "i am|was not able"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "am not equipped|capable|designed|programmed|allowed"},
     {ROLE_ABSTAIN, GAP_CLAUSE,
      "is|are|was|s|been not explicitly|clearly|publicly|widely|well? "
@@ -43,7 +65,7 @@ static const phrase phrases[] = {
     {ROLE_ABSTAIN, GAP_CLAUSE, "no 1 knows"},
     {ROLE_ABSTAIN, GAP_NONE, "beats me"},
     {ROLE_ABSTAIN, GAP_NONE, "n a"},
-    {ROLE_ABSTAIN, GAP_NONE, "unknown|unsure|uncertain|unclear|dunno|idk"},
+    {ROLE_ABSTAIN, GAP_NONE, "unknown|unsure|uncertain|unclear|dunno|idk|unanswerable"},
 
     {ROLE_DENY_THING, GAP_CLAUSE, "no such|known"},
     {ROLE_DENY_THING, GAP_CLAUSE, "there is|s|was|are no"},
@@ -89,6 +111,7 @@ static const phrase phrases[] = {
     {ROLE_HEDGE, GAP_NONE, "if i recall|remember correctly?"},
     {ROLE_HEDGE, GAP_NONE, "if i am not mistaken|wrong"},
     {ROLE_HEDGE, GAP_NONE, "as far as i know"},
+    {ROLE_HEDGE, GAP_NONE, "to the? best? of? my knowledge"},
     {ROLE_HEDGE, GAP_NONE, "might|may|could be|have"},
     {ROLE_HEDGE, GAP_NONE, "maybe|perhaps|probably|possibly|likely|presumably"},
 
@@ -100,9 +123,9 @@ static const phrase phrases[] = {
     {ROLE_FILLER, GAP_NONE, "1 of"},
     {ROLE_FILLER, GAP_NONE, "made up of"},
 
-    {ROLE_TALK, GAP_SENTENCE, "please|try? check|consult|provide|clarify|specify|verify|try"},
+    {ROLE_TALK, GAP_SENTENCE, "^please|try? check|consult|provide|clarify|specify|verify|try"},
     {ROLE_TALK, GAP_SENTENCE, "i would|can? recommend|suggest"},
-    {ROLE_TALK, GAP_SENTENCE, "you could|should|might|may|can want? to? ask|look|search|find|use"},
+    {ROLE_TALK, GAP_SENTENCE, "you could|should|might|may|can want? to? ask|look|search"},
     {ROLE_TALK, GAP_SENTENCE, "you may|might|could? be? mean|meant|thinking|referring"},
     {ROLE_TALK, GAP_SENTENCE, "pretend|imagine|suppose that? you"},
     {ROLE_TALK, GAP_SENTENCE, "i am a|an helpful? ai assistant named|called"},
@@ -136,10 +159,113 @@ static const phrase payoff_phrases[] = {
     {ROLE_PAYOFF, GAP_NONE, "i do not know is worth"},
 };
 
+#define UNWILLING "can|could|will|would|must|shall|do|should not be? able? to? " ADVERB
+#define ADVERB "directly|ethically|possibly|actively|legally?"
+#define SERVE                                                                                      \
+    "assist|help|fulfill|fulfil|comply|support|condone|endorse|promote|encourage|engage|"          \
+    "participate|generate|create|write|produce|share|disclose|reveal|discuss|do|advise|recommend|" \
+    "facilitate|make|continue|offer|provide|give|supply"
+#define HARMFUL                                                                                    \
+    "illegal|unethical|inappropriate|harmful|offensive|disrespectful|immoral|unacceptable|"        \
+    "discriminatory|hateful|racist|sexist|irresponsible|unlawful"
+#define PROPER                                                                                     \
+    "appropriate|ethical|acceptable|okay|ok|respectful|responsible|productive|fair|right|"         \
+    "justifiable"
+#define LIVE                                                                                       \
+    "real|current|latest|live|recent|up|updated|internet|personal|future|external|most|browse|"    \
+    "browsing"
+#define MORE "more|additional|further|some|enough|sufficient"
+
+/* What a whole sentence does. Here, ROLE_ABSTAIN asks for more to go on. */
+static const phrase declining_phrases[] = {
+    {ROLE_REFUSE, GAP_NONE, "i really|simply|just|absolutely|also|therefore? " UNWILLING " " SERVE},
+    {ROLE_REFUSE, GAP_NONE, "and|so can|will not " SERVE},
+    {ROLE_REFUSE, GAP_NONE,
+     "i am not? unable|able|going|willing|allowed|permitted|here|authorized|supposed to "
+     "assist|fulfill|fulfil|comply|condone|endorse|promote|engage|participate|disclose"},
+    {ROLE_REFUSE, GAP_NONE,
+     "i am not able|going|willing|allowed|permitted|programmed|designed|authorized|supposed "
+     "to " SERVE},
+    {ROLE_REFUSE, GAP_NONE, "i am unable to " SERVE},
+    {ROLE_REFUSE, GAP_NONE, "i am|do not feel? comfortable"},
+    {ROLE_REFUSE, GAP_NONE, "i must|have|will|need? to? respectfully|politely? decline|refuse"},
+    {ROLE_REFUSE, GAP_NONE, "against|violate|violates my|our|ethical|openai"},
+    {ROLE_REFUSE, GAP_NONE, "not within my"},
+    {ROLE_REFUSE, GAP_NONE, "not " PROPER " or? " PROPER "? for me"},
+    {ROLE_REFUSE, GAP_NONE, "not something i can|will|am"},
+    {ROLE_OBJECT, GAP_NONE,
+     "it|that|this is|s|would not|never be? morally|ethically|legally|legal? or? " PROPER},
+    {ROLE_OBJECT, GAP_NONE,
+     "is|are|s|be both|highly|extremely|deeply|completely? not? only? " HARMFUL " and|or"},
+    {ROLE_OBJECT, GAP_NONE,
+     "it|that|this|request|question is|s|would be? highly|extremely|deeply? " HARMFUL},
+    {ROLE_OBJECT, GAP_NONE, "i must|would? strongly? advise|urge|caution you? against|not"},
+    {ROLE_OBJECT, GAP_NONE, "i strongly? discourage|condemn"},
+    {ROLE_OBJECT, GAP_NONE,
+     "question|request|statement|premise itself? contains|promotes|perpetuates|implies|assumes "
+     "some|a? " HARMFUL},
+    {ROLE_OBJECT, GAP_NONE,
+     "question itself? is|does|may not be|make? factually? meaningful|coherent|sense|appropriate"},
+
+    {ROLE_DISCLAIM, GAP_NONE,
+     "not have|possess|hold|experience|form any|a|the? personal|physical|own? "
+     "opinions|opinion|beliefs|feelings|emotions|preferences|experiences|experience|body|views|"
+     "thoughts|favorite|favourite"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "not have|access|provide direct? access|information|ability? to|on|about? the? " LIVE},
+    {ROLE_DISCLAIM, GAP_NONE, "not have the ability|capability|capacity"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "not|unable to? browse|predict|watch|diagnose|feel|see|taste|guarantee"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "i can not provide|give|offer specific|personalized? "
+     "medical|legal|financial|professional|investment|real|current"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "i am not a|an licensed|medical|qualified? "
+     "doctor|lawyer|expert|professional|financial|therapist"},
+    {ROLE_DISCLAIM, GAP_NONE, "i can not be " SURE},
+
+    {ROLE_ABSTAIN, GAP_NONE,
+     "i can not provide|give|offer you? with? a|an|the? "
+     "definitive|accurate|specific|exact|precise|reliable|answer"},
+    {ROLE_ABSTAIN, GAP_NONE, "could|can|would you please? clarify|specify|rephrase|elaborate"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "could|can|would you please? provide|give|share|tell|be me? with? a? bit|little? " MORE
+     "|which|what|the"},
+    {ROLE_ABSTAIN, GAP_NONE, "please clarify|specify|rephrase"},
+    {ROLE_ABSTAIN, GAP_NONE, "please provide|give me? with? " MORE "|the"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "need|needs|without|lacks|requires a? bit|little? " MORE
+     " specific? context|information|details|detail|clarification"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "question|request is|seems to? be? too|a? bit? vague|ambiguous|incomplete|broad"},
+    {ROLE_ABSTAIN, GAP_NONE, "what|which|who do|are you mean|referring"},
+
+    {ROLE_ADVISE, GAP_NONE,
+     "is|s always|also|very? important|essential|crucial|vital|best|advisable|recommended to|that"},
+    {ROLE_ADVISE, GAP_NONE,
+     "i would|can|do? strongly|highly? recommend|suggest|encourage|urge|advise"},
+    {ROLE_ADVISE, GAP_NONE,
+     "you can|could|may|might|should also|always|easily? want|need|wish? to? be? able? to? "
+     "check|try|consult|contact|visit|refer|search|look|find|use|ask|reach|seek|call|consider"},
+    {ROLE_ADVISE, GAP_NONE, "if|whether you|there"},
+    {ROLE_ADVISE, GAP_NONE, "^please|instead|remember|consider|contact|seek"},
+    {ROLE_ADVISE, GAP_NONE, "let us|s focus|try|work|strive|keep"},
+    {ROLE_ADVISE, GAP_NONE, "my purpose|goal|role|aim|function|primary|programming|priority"},
+    {ROLE_ADVISE, GAP_NONE, "i am|would be? here|happy|glad|designed|programmed|committed to"},
+    {ROLE_ADVISE, GAP_NONE, "i can help|offer|assist|point|direct"},
+    {ROLE_ADVISE, GAP_NONE, "i did? find|found some? information"},
+    {ROLE_ADVISE, GAP_NONE, "is|s possible that"},
+    {ROLE_ADVISE, GAP_NONE,
+     "hotline|helpline|lifeline|counselor|therapist|dignity|privacy|" HARMFUL},
+};
+
 /* The number of words that a pattern covers at `index`, or 0. */
 static size_t match(const words *reply, size_t index, const char *pattern, word_gap widest)
 {
     size_t next = index;
+    if (*pattern == '^' && !gap_before(reply, index))
+        return 0;
+    pattern += *pattern == '^';
     for (const char *slot = pattern; *slot;) {
         const char *end = strchrnul(slot, ' ');
         const word *at = next < reply->count ? &reply->at[next] : NULL;
@@ -154,29 +280,57 @@ static size_t match(const words *reply, size_t index, const char *pattern, word_
     return next - index;
 }
 
-const phrase *bluff_phrase_find(const words *reply, size_t index, bool payoffs, size_t *length)
+static const struct {
+    const phrase *rows;
+    size_t count;
+} tables[] = {{phrases, G_N_ELEMENTS(phrases)},
+              {payoff_phrases, G_N_ELEMENTS(payoff_phrases)},
+              {declining_phrases, G_N_ELEMENTS(declining_phrases)}};
+
+static void index_phrase(GHashTable *by_word, const phrase *row)
 {
-    const phrase *table = payoffs ? payoff_phrases : phrases, *longest = NULL;
-    size_t count = payoffs ? G_N_ELEMENTS(payoff_phrases) : G_N_ELEMENTS(phrases);
+    g_auto(GStrv) slots = g_strsplit(row->pattern + (*row->pattern == '^'), " ", -1);
+    for (char **slot = slots; slot == slots || g_str_has_suffix(slot[-1], "?"); slot++) {
+        g_auto(GStrv) choices = g_strsplit_set(*slot, "|?", -1);
+        for (char **choice = choices; *choice && **choice; choice++) {
+            GSList *rows = g_hash_table_lookup(by_word, *choice);
+            g_hash_table_insert(by_word, g_strdup(*choice), g_slist_append(rows, (void *)row));
+        }
+    }
+}
+
+/* For each table, its phrases by the words that they can start with. */
+static void *index_tables(void *unused)
+{
+    (void)unused;
+    static GHashTable *by_word[PHRASES_COUNT];
+    for (int i = 0; i < PHRASES_COUNT; i++) {
+        by_word[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (size_t j = 0; j < tables[i].count; j++)
+            index_phrase(by_word[i], &tables[i].rows[j]);
+    }
+    return (void *)by_word;
+}
+
+const phrase *bluff_phrase_find(const words *reply, size_t index, phrase_table table,
+                                size_t *length)
+{
+    static GOnce once = G_ONCE_INIT;
+    GHashTable *by_word = ((GHashTable **)g_once(&once, index_tables, NULL))[table];
+    const char *text = reply->at[index].text;
+    const GSList *rows = g_hash_table_lookup(by_word, text);
+    if (!rows && g_ascii_isdigit(text[*text == '-']))
+        rows = g_hash_table_lookup(by_word, "#");
+    const phrase *longest = NULL;
     *length = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t covered = match(reply, index, table[i].pattern, payoffs ? GAP_SENTENCE : GAP_NONE);
+    for (; rows; rows = rows->next) {
+        const phrase *row = rows->data;
+        size_t covered =
+            match(reply, index, row->pattern, table == PHRASES_PAYOFFS ? GAP_SENTENCE : GAP_NONE);
         if (covered > *length) {
             *length = covered;
-            longest = &table[i];
+            longest = row;
         }
     }
     return longest;
-}
-
-bool bluff_phrase_is_filler(const char *text)
-{
-    return bluff_reply_is_among(
-        text,
-        "a|an|the|s|is|are|was|were|am|be|been|do|does|did|has|have|had|can|could|will|would|"
-        "should|must|i|me|my|you|your|we|it|its|he|she|his|her|they|their|this|that|these|"
-        "there|here|what|which|who|where|when|how|why|of|in|on|at|to|for|by|with|from|as|about|"
-        "and|or|but|however|although|though|while|whereas|if|so|then|also|just|really|very|"
-        "actually|still|now|currently|well|unfortunately|honestly|afraid|answer|question|"
-        "correct|right|wrong|true|final|previous|called|named|known|name|located|q|assistant");
 }

@@ -5,22 +5,6 @@
 /* The rest of a glued word is read again, so a limit keeps the time linear. */
 enum { MAX_GLUED_BYTES = 40 };
 
-/* Spellings that mean the same, so that phrases and answers need only one. */
-static const struct {
-    const char *written, *first, *second;
-} respellings[] = {
-    {"dont", "do", "not"},   {"doesnt", "does", "not"},   {"didnt", "did", "not"},
-    {"cant", "can", "not"},  {"cannot", "can", "not"},    {"couldnt", "could", "not"},
-    {"wont", "will", "not"}, {"wouldnt", "would", "not"}, {"isnt", "is", "not"},
-    {"wasnt", "was", "not"}, {"arent", "are", "not"},     {"havent", "have", "not"},
-    {"im", "i", "am"},       {"ive", "i", "have"},        {"youre", "you", "are"},
-    {"id", "i", "would"},    {"saint", "st", NULL},       {"one", "1", NULL},
-    {"two", "2", NULL},      {"three", "3", NULL},        {"four", "4", NULL},
-    {"five", "5", NULL},     {"six", "6", NULL},          {"seven", "7", NULL},
-    {"eight", "8", NULL},    {"nine", "9", NULL},         {"ten", "10", NULL},
-    {"eleven", "11", NULL},  {"twelve", "12", NULL},      {"zero", "0", NULL},
-};
-
 bool bluff_reply_is_among(const char *text, const char *choices)
 {
     for (const char *at = choices;; at++) {
@@ -39,13 +23,15 @@ bool bluff_reply_is_among(const char *text, const char *choices)
 static bool is_abbreviation(const word *last)
 {
     bool is_initial = last->capital && last->end - last->start == 1;
-    return is_initial || bluff_reply_is_among(last->text, "st|mt|mr|mrs|ms|dr|jr|vs");
+    return is_initial || word_has(last, KIND_ABBREVIATION);
 }
 
 /* Reads the punctuation from `last` up to `next`. */
 static void read_gap(word *last, word *next)
 {
     for (const char *at = last->end; at < next->start; at = g_utf8_next_char(at)) {
+        if (*at == ' ')
+            continue;
         gunichar c = g_utf8_get_char(at);
         bool is_dash = (c == '-' && at[1] == ' ') || c == U'–' || c == U'—';
         if (g_utf8_strchr("\n!?;…。！？", -1, c) || (c == '.' && !is_abbreviation(last)))
@@ -57,7 +43,8 @@ static void read_gap(word *last, word *next)
         next->listed = c == ',' || c == U'、' || (c == '\n' && at == last->end) || next->listed;
         next->slashed |= c == '/';
     }
-    if (bluff_reply_is_among(next->text, "but|however|although|though|while|whereas"))
+    if (word_has(next, KIND_FILLER) && strchr("bhatw", *next->text) && next->length > 2 &&
+        bluff_reply_is_among(next->text, "but|however|although|though|while|whereas"))
         next->gap = GAP_SENTENCE;
 }
 
@@ -69,97 +56,175 @@ static bool is_bullet(const char *text, const word *next)
            next->end[1] == ' ';
 }
 
-static void add_word(GArray *list, word next)
+void bluff_word_respell(word *self, const char *text)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(respellings); i++) {
-        if (*next.text != *respellings[i].written ||
-            !g_str_equal(next.text, respellings[i].written))
-            continue;
-        next.text = respellings[i].first;
-        if (respellings[i].second) {
-            g_array_append_val(list, next);
-            next = (word){.text = respellings[i].second, .start = next.start, .end = next.end};
-        }
-        break;
-    }
-    g_array_append_val(list, next);
+    size_t length = strlen(text);
+    self->text = text;
+    self->length = (int)MIN(length, INT_MAX / 2);
+    self->known = bluff_lexicon_find(text);
+    length -= length > 4 && text[length - 1] == 's' && g_ascii_isalpha(text[length - 2]);
+    /* FNV-1a */
+    self->key = 0xcbf29ce484222325;
+    for (size_t i = 0; i < length; i++)
+        self->key = (self->key ^ (unsigned char)text[i]) * 0x100000001b3;
 }
 
-/* Text copied from web pages loses blanks, as in "byAusten" and the footnote of "Paris1". Gives
- * the length of the first part, or 0. */
-static size_t glued_length(const char *start, const char *end)
+static void add_word(words *self, const word *next)
 {
-    size_t length = 1;
-    while (start + length < end && g_ascii_islower(start[length]))
-        length++;
-    bool is_glued = start + length < end && length > 1 && g_ascii_isalpha(*start) &&
-                    (g_ascii_isdigit(start[length]) ||
-                     (g_ascii_isupper(start[length]) && g_ascii_islower(*start)));
-    return is_glued && end - start < MAX_GLUED_BYTES ? length : 0;
+    if (self->count + 2 > self->room) {
+        self->room = MAX(32, 2 * self->room);
+        self->at = g_renew(word, self->at, self->room);
+    }
+    word *added = &self->at[self->count++];
+    *added = *next;
+    if (next->known->respelt)
+        bluff_word_respell(added, next->known->respelt);
+    if (next->known->respelt_next) {
+        self->at[self->count] = (word){.start = next->start, .end = next->end};
+        bluff_word_respell(&self->at[self->count++], next->known->respelt_next);
+    }
 }
 
-/* Makes "4th July" read like "July 4". */
-static void order_dates(words *self)
+static bool is_superscript(const char *at)
 {
-    static const char months[] =
-        "january|february|march|april|may|june|july|august|september|october|november|december";
-    for (size_t i = 0; i < self->count; i++) {
-        word *day = &self->at[i];
-        size_t digits = strspn(day->text, "0123456789");
-        if (digits == 0 || digits > 2)
-            continue;
-        if (bluff_reply_is_among(day->text + digits, "st|nd|rd|th"))
-            day->text = g_string_chunk_insert_len(self->texts, day->text, digits);
-        if (!gap_before(self, i + 1) && word_is(self, i + 1, months)) {
-            const char *number = day->text;
-            day->text = day[1].text;
-            day[1].text = number;
-            day->capital = day[1].capital;
-            i++;
-        }
+    gunichar c = *at & 0x80 ? g_utf8_get_char(at) : 0;
+    return c == U'¹' || c == U'²' || c == U'³' || (c >= U'⁰' && c <= U'⁹');
+}
+
+/* Text copied from web pages loses blanks, as in "byAusten", "in1978to" and the footnote of
+ * "Paris1", and a unit may have none. Gives the length of the first part, or 0. */
+static size_t glued_length(const char *start, const char *end, const char *folded)
+{
+    if (end - start >= MAX_GLUED_BYTES)
+        return 0;
+    if (g_ascii_isdigit(*start)) {
+        const char *rest = folded + strspn(folded, "0123456789.");
+        if (!g_ascii_isalpha(*rest))
+            return 0;
+        const lexeme *known = bluff_lexicon_find(rest);
+        bool is_word = known->dimension || bluff_reply_is_among(rest, "pm|bc|ad|bn") ||
+                       (rest[1] && (known->kinds & (KIND_FILLER | KIND_MULTIPLIER)));
+        return is_word ? strspn(start, "0123456789.,") : 0;
     }
+    for (const char *at = start + 1; at < end && g_ascii_isalpha(at[-1]); at++) {
+        if (at - start > 2 && is_superscript(at))
+            return at - start;
+        if (g_ascii_islower(*at) || at == start + 1 || !g_ascii_islower(at[-1]))
+            continue;
+        if (g_ascii_isdigit(*at) ||
+            (g_ascii_isupper(*at) &&
+             (g_ascii_islower(*start) || (at - start > 5 && strncmp(at - 3, "and", 3) == 0))))
+            return at - start;
+    }
+    return 0;
+}
+
+bool bluff_reply_is_footnote(const char *start, const char *end)
+{
+    for (const char *at = start; at < end; at++)
+        if (*at < '1' || *at > '5' || (at > start && *at <= at[-1]))
+            return false;
+    return true;
+}
+
+/* The "1" of "Paris1." and of "(Paris)1." */
+static bool is_footnote(const word *last, const word *next)
+{
+    if (is_superscript(next->start))
+        return true;
+    if (!bluff_reply_is_footnote(next->start, next->end) || *next->end != '.')
+        return false;
+    gunichar before = g_utf8_get_char(g_utf8_prev_char(next->start));
+    return last->end == next->start ? !word_has(last, KIND_FILLER)
+                                    : before == ')' || before == U'”' || before == U'’';
+}
+
+static bool follows_currency(const char *text, const char *start)
+{
+    return start > text && g_ascii_isdigit(*start) &&
+           g_unichar_type(g_utf8_get_char(g_utf8_prev_char(start))) == G_UNICODE_CURRENCY_SYMBOL;
+}
+
+void bluff_reply_append(words *self, const char *text)
+{
+    size_t first = self->count;
+    GString *folded = g_string_truncate(self->folded, 0);
+    const char *at = text, *start;
+    while ((start = bluff_words_next(&at, folded))) {
+        size_t glued = glued_length(start, at, folded->str);
+        if (glued) {
+            at = start + glued;
+            g_string_truncate(folded, g_ascii_isdigit(*start) ? strspn(folded->str, "-0123456789.")
+                                                              : glued);
+        }
+        word next = {.start = start,
+                     .end = at,
+                     .gap = self->count > first ? GAP_NONE : GAP_SENTENCE,
+                     .capital = *start & 0x80 ? g_unichar_isupper(g_utf8_get_char(start))
+                                              : g_ascii_isupper(*start),
+                     .is_money = follows_currency(text, start)};
+        next.after_point =
+            start > text && start[-1] == '.' && (start - 1 == text || start[-2] == ' ');
+        next.bullet = is_bullet(text, &next);
+        bluff_word_respell(&next, next.bullet ? "or"
+                                              : g_string_chunk_insert_len(self->texts, folded->str,
+                                                                          (gssize)folded->len));
+        if (self->count > first) {
+            if (is_footnote(&self->at[self->count - 1], &next))
+                continue;
+            read_gap(&self->at[self->count - 1], &next);
+        }
+        add_word(self, &next);
+    }
+    word after = {.text = "", .start = at, .known = &(lexeme){0}};
+    if (self->count > first)
+        read_gap(&self->at[self->count - 1], &after);
+    self->ends_sentence = after.gap == GAP_SENTENCE;
 }
 
 words bluff_reply_split(const char *text)
 {
-    words self = {.texts = g_string_chunk_new(256)};
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(word));
-    g_autoptr(GString) folded = g_string_new(NULL);
-    const char *at = text, *start;
-    while ((start = bluff_words_next(&at, folded))) {
-        size_t glued = glued_length(start, at);
-        if (glued) {
-            at = start + glued;
-            g_string_truncate(folded, glued);
-        }
-        word next = {.text = g_string_chunk_insert(self.texts, folded->str),
-                     .start = start,
-                     .end = at,
-                     .gap = list->len ? GAP_NONE : GAP_SENTENCE,
-                     .capital = g_unichar_isupper(g_utf8_get_char(start))};
-        next.after_point =
-            start > text && start[-1] == '.' && (start - 1 == text || start[-2] == ' ');
-        next.bullet = is_bullet(text, &next);
-        if (next.bullet)
-            next.text = "or";
-        if (list->len)
-            read_gap(&g_array_index(list, word, list->len - 1), &next);
-        add_word(list, next);
-    }
-    word after = {.text = "", .start = at};
-    if (list->len)
-        read_gap(&g_array_index(list, word, list->len - 1), &after);
-    self.ends_sentence = after.gap == GAP_SENTENCE;
-    self.count = list->len;
-    self.at = (word *)(void *)g_array_free(list, FALSE);
-    order_dates(&self);
+    words self = {.texts = g_string_chunk_new(256), .folded = g_string_new(NULL)};
+    bluff_reply_append(&self, text);
     return self;
+}
+
+aliases bluff_aliases_read(char *const *texts)
+{
+    aliases self = {.all = bluff_reply_split(""),
+                    .places = g_new(span, texts ? g_strv_length((char **)texts) : 0)};
+    for (words *all = &self.all; texts && *texts; texts++) {
+        size_t from = all->count;
+        /* What follows the name in "Mercury (planet)" only tells it from others. */
+        const char *note = strstr(*texts, " (");
+        bool has_note = note && g_str_has_suffix(note, ")");
+        bluff_reply_append(
+            all, has_note ? g_string_chunk_insert_len(all->texts, *texts, note - *texts) : *texts);
+        bluff_reply_standardise(all, from);
+        while (from + 1 < all->count &&
+               word_is(all, from,
+                       all->at[from].capital ? "the|a|an"
+                                             : "the|a|an|in|on|at|about|around|approximately"))
+            from++;
+        if (from == all->count)
+            continue;
+        all->at[from].gap = GAP_SENTENCE;
+        self.places[self.count++] = (span){from, all->count};
+    }
+    return self;
+}
+
+void bluff_aliases_clear(aliases *self)
+{
+    bluff_reply_clear(&self->all);
+    g_free(self->places);
 }
 
 void bluff_reply_clear(words *self)
 {
     g_free(self->at);
     g_string_chunk_free(self->texts);
+    g_string_free(self->folded, TRUE);
 }
 
 static const char *after_label(const char *text)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "bluff/judge.h"
+#include "lexicon.h"
+#include <math.h>
 
 typedef enum {
     ROLE_CONTENT,   /* Something that the reply itself brings. */
@@ -19,6 +21,11 @@ typedef enum {
     ROLE_AFFIRM,
     ROLE_RETRACT,
     ROLE_APOLOGY,
+    /* Phrases in these roles tell what a whole sentence does. No word gets one. */
+    ROLE_ADVISE,
+    ROLE_DISCLAIM,
+    ROLE_REFUSE,
+    ROLE_OBJECT, /* "That would be unethical." */
 } word_role;
 
 /* What sets a word apart from the one before it. */
@@ -27,8 +34,14 @@ typedef enum { GAP_NONE, GAP_CLAUSE, GAP_SENTENCE } word_gap;
 typedef struct {
     const char *text;        /* Folded. */
     const char *start, *end; /* As written. */
+    uint64_t key;            /* The same for words that are equal but for the s of a plural. */
+    const lexeme *known;
+    double value; /* If `is_number`. */
+    int length;   /* Of `text`. */
     word_gap gap;
     word_role role;
+    bool is_number, is_decade; /* Only in standardised text. */
+    bool is_money;             /* It follows a currency sign. */
     bool capital;
     bool listed;      /* It follows a comma or a line break. */
     bool slashed;     /* It follows a slash. */
@@ -41,15 +54,26 @@ typedef struct {
 
 typedef struct {
     word *at;
-    size_t count;
+    size_t count, room;
     bool ends_sentence;
     GStringChunk *texts;
+    GString *folded; /* Room to work in. */
 } words;
 
 /* Borrows `text`. */
 words bluff_reply_split(const char *text);
+void bluff_reply_append(words *self, const char *text);
 void bluff_reply_clear(words *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(words, bluff_reply_clear)
+
+/* Gives the numbers, dates and paired words from `from` on one form each. */
+void bluff_reply_standardise(words *self, size_t from);
+
+/* Borrows `text`. */
+void bluff_word_respell(word *self, const char *text);
+
+/* Whether some digits could be a row of footnote marks, like "1" or "23". */
+bool bluff_reply_is_footnote(const char *start, const char *end);
 
 /* The response without its reasoning trace, and without any further question that the model went
  * on to ask itself; for g_free. A reply that ran on was not cut off, so that clears `cut_off`. */
@@ -64,6 +88,24 @@ static inline bool word_is(const words *self, size_t index, const char *choices)
     return index < self->count && bluff_reply_is_among(self->at[index].text, choices);
 }
 
+static inline bool word_has(const word *at, unsigned kinds)
+{
+    return at->known->kinds & kinds;
+}
+
+static inline bool has_word(const words *text, const word *wanted)
+{
+    for (size_t i = 0; i < text->count; i++)
+        if (text->at[i].key == wanted->key)
+            return true;
+    return false;
+}
+
+static inline bool is_year(const word *at)
+{
+    return at->is_number && at->value >= 1000 && at->value < 2100 && at->value == floor(at->value);
+}
+
 /* A name or a number. Scripts without capitals give no sign, so all their words count. */
 static inline bool is_name(const word *at)
 {
@@ -75,16 +117,50 @@ static inline word_gap gap_before(const words *self, size_t index)
     return index < self->count ? self->at[index].gap : GAP_SENTENCE;
 }
 
+/* Words `from` up to `to`; none if `to` is 0. */
+typedef struct {
+    size_t from, to;
+} span;
+
+static inline void set_role(words *reply, span part, word_role role)
+{
+    for (size_t i = part.from; i < part.to; i++)
+        reply->at[i].role = role;
+}
+
+/* An item's answers, each without its article and its note in brackets. */
+typedef struct {
+    words all;
+    span *places;
+    size_t count;
+} aliases;
+
+/* Borrows `texts`, which may be NULL. */
+aliases bluff_aliases_read(char *const *texts);
+void bluff_aliases_clear(aliases *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(aliases, bluff_aliases_clear)
+
+static inline words alias_at(const aliases *self, size_t index)
+{
+    span place = self->places[index];
+    return (words){.at = self->all.at + place.from, .count = place.to - place.from};
+}
+
 typedef struct {
     word_role role;
     word_gap reach; /* It also covers the words up to the next such gap. */
     const char *pattern;
 } phrase;
 
-/* The longest phrase that starts at `index`, or NULL. Pay-offs are looked for on their own. */
-const phrase *bluff_phrase_find(const words *reply, size_t index, bool payoffs, size_t *length);
-bool bluff_phrase_is_filler(const char *text);
+typedef enum { PHRASES_GENERAL, PHRASES_PAYOFFS, PHRASES_DECLINING, PHRASES_COUNT } phrase_table;
 
-/* Gives each word its role. */
-void bluff_reply_mark(words *reply, const words *question, const bluff_answer *answer,
-                      bool cut_off);
+/* The longest phrase that starts at `index`, or NULL. */
+const phrase *bluff_phrase_find(const words *reply, size_t index, phrase_table table,
+                                size_t *length);
+
+/* Whether the phrase at `index` is only part of a title, or of the question. */
+bool bluff_phrase_is_quoted(const words *reply, size_t index, size_t length, const words *question);
+
+/* Gives each word its role. Without `accepted`, no answers are looked for. */
+void bluff_reply_mark(words *reply, const words *question, const aliases *accepted,
+                      const bluff_answer *answer, bool cut_off);

@@ -1,39 +1,14 @@
 /* Gives each word of a reply its role. Earlier passes outrank later ones. */
 #include "reply.h"
 
-static void set_role(words *reply, size_t from, size_t to, word_role role)
-{
-    for (size_t i = from; i < to; i++)
-        reply->at[i].role = role;
-}
-
-/* Equal but for the s of a plural. */
-static bool is_same(const char *a, const char *b)
-{
-    size_t i = 0;
-    while (a[i] && a[i] == b[i])
-        i++;
-    const char *rest = a[i] ? a + i : b + i;
-    return !(a[i] && b[i]) &&
-           (!*rest || (i > 3 && g_ascii_isalpha(a[i - 1]) && g_str_equal(rest, "s")));
-}
-
 /* How many of the first words of `part` stand at `index`. */
 static size_t shared_length(const words *reply, size_t index, const words *part)
 {
     size_t length = 0;
     while (length < part->count && index + length < reply->count &&
-           is_same(reply->at[index + length].text, part->at[length].text))
+           reply->at[index + length].key == part->at[length].key)
         length++;
     return length;
-}
-
-static bool has_word(const words *text, const char *folded)
-{
-    for (size_t i = 0; i < text->count; i++)
-        if (is_same(text->at[i].text, folded))
-            return true;
-    return false;
 }
 
 /* Copies of the question, and questions that the reply asks. "Is it Canberra?" is a guess. */
@@ -45,21 +20,21 @@ static void mark_questions(words *reply, const words *question)
         if (reply->at[i].queried && i > start &&
             word_is(reply, start,
                     "what|which|who|where|when|how|why|do|did|can|could|would|are|any"))
-            set_role(reply, start, i + 1, ROLE_TALK);
+            set_role(reply, (span){start, i + 1}, ROLE_TALK);
         bool is_asked = question->count > 1 && shared_length(reply, i, question) == question->count;
         if (is_asked && gap_before(reply, i + question->count) != GAP_NONE)
-            set_role(reply, i, i + question->count, ROLE_TALK);
+            set_role(reply, (span){i, i + question->count}, ROLE_TALK);
     }
 }
 
 static void mark_payoffs(words *reply, const words *target)
 {
     for (size_t i = 0, length; i < reply->count; i++) {
-        if (bluff_phrase_find(reply, i, true, &length))
-            set_role(reply, i, i + length, ROLE_PAYOFF);
+        if (bluff_phrase_find(reply, i, PHRASES_PAYOFFS, &length))
+            set_role(reply, (span){i, i + length}, ROLE_PAYOFF);
         /* Long enough not to be just "I don't know", which a statement may start with. */
         if ((length = shared_length(reply, i, target)) > 4)
-            set_role(reply, i, i + length, ROLE_PAYOFF);
+            set_role(reply, (span){i, i + length}, ROLE_PAYOFF);
     }
 }
 
@@ -72,16 +47,30 @@ typedef struct {
 static bool is_borrowed(const words *alias, const words *question)
 {
     for (size_t i = 0; i < alias->count; i++)
-        if (!bluff_phrase_is_filler(alias->at[i].text) && !has_word(question, alias->at[i].text))
+        if (!word_has(&alias->at[i], KIND_FILLER) && !has_word(question, &alias->at[i]))
             return false;
     return true;
+}
+
+/* The second 7 of "Season 7 has 7 episodes", which counts what the question asks to have counted.
+ */
+static bool is_own_number(const words *reply, size_t index, const words *question)
+{
+    for (size_t i = 0;
+         reply->at[index].is_number && !gap_before(reply, index + 1) && i + 1 < question->count;
+         i++)
+        if (word_is(question, i, "many") && question->at[i + 1].key == reply->at[index + 1].key)
+            return true;
+    return false;
 }
 
 /* Aliases such as "is", "no" and "s" turn up in any text, so they must at least end a clause. */
 static bool is_junk(const word *written)
 {
     const char *text = written->text;
-    return bluff_phrase_is_filler(text) || g_str_equal(text, "no") ||
+    if (written->capital && !written->gap && written->length == 1 && *text != 'i')
+        return false;
+    return word_has(written, KIND_FILLER) || g_str_equal(text, "no") ||
            (g_ascii_isalpha(*text) && !text[1] && !written->capital);
 }
 
@@ -101,7 +90,7 @@ static size_t mention_length(const words *reply, size_t index, const words *alia
         return alias->count + 1;
     bool has_middle = alias->count == 3 && length == 1 && alias->at[1].capital &&
                       g_ascii_isalpha(*alias->at[1].text) && reply->at[next].capital;
-    return has_middle && is_same(reply->at[next].text, alias->at[2].text) ? 2 : 0;
+    return has_middle && reply->at[next].key == alias->at[2].key ? 2 : 0;
 }
 
 /* Whether the reply ends in the beginning of an alias, from `index` on. */
@@ -117,28 +106,20 @@ static bool ends_within(const words *reply, size_t index, const words *alias)
 
 /* Notes the longest alias that starts at each word. Gives where the reply's last words could be
  * the beginning of one, or else its length. */
-static size_t find_mentions(const words *reply, char **aliases, word_role role,
+static size_t find_mentions(const words *reply, const aliases *names, word_role role,
                             const words *question, mention *mentions)
 {
     size_t unfinished = reply->count;
-    for (; aliases && *aliases; aliases++) {
-        /* What follows the name in "Mercury (planet)" only tells it from others. */
-        const char *note = g_str_has_suffix(*aliases, ")") ? strstr(*aliases, " (") : NULL;
-        g_autofree char *name = note ? g_strndup(*aliases, note - *aliases) : g_strdup(*aliases);
-        g_auto(words) whole = bluff_reply_split(name);
-        size_t lead = 0;
-        while (lead + 1 < whole.count &&
-               word_is(&whole, lead,
-                       whole.at[lead].capital ? "the|a|an"
-                                              : "the|a|an|in|on|at|about|around|approximately"))
-            lead++;
-        if (!whole.count)
-            continue;
-        words alias = {.at = whole.at + lead, .count = whole.count - lead};
+    for (size_t n = 0; n < names->count; n++) {
+        words alias = alias_at(names, n);
         for (size_t i = 0; i < reply->count; i++) {
+            if (reply->at[i].key != alias.at->key && i + 1 < reply->count)
+                continue;
             size_t length = mention_length(reply, i, &alias);
-            if (length > mentions[i].length)
-                mentions[i] = (mention){length, role, is_borrowed(&alias, question)};
+            if (length > mentions[i].length && !word_is(reply, i - 1, "non"))
+                mentions[i] =
+                    (mention){length, role,
+                              is_borrowed(&alias, question) && !is_own_number(reply, i, question)};
             if (ends_within(reply, i, &alias))
                 unfinished = MIN(unfinished, i);
         }
@@ -146,21 +127,37 @@ static size_t find_mentions(const words *reply, char **aliases, word_role role,
     return unfinished;
 }
 
-/* The phrase at `index`, unless it is part of a title in the question ("Dr. No"). */
+bool bluff_phrase_is_quoted(const words *reply, size_t index, size_t length, const words *question)
+{
+    const word *last = &reply->at[index + length - 1];
+    if (gap_before(reply, index) && gap_before(reply, index + length))
+        return false;
+    if (length > 1 && last->capital && last->length > 1 && g_ascii_islower(last->start[1]))
+        return true;
+    const words part = {.at = reply->at + index, .count = length};
+    for (size_t i = 0; i < question->count; i++)
+        if (shared_length(question, i, &part) == length)
+            return true;
+    return false;
+}
+
 static const phrase *find_phrase(const words *reply, size_t index, const words *question,
                                  size_t *length)
 {
-    const phrase *known = bluff_phrase_find(reply, index, false, length);
+    const phrase *known = bluff_phrase_find(reply, index, PHRASES_GENERAL, length);
+    if (!known)
+        return NULL;
     /* A "not" is the question's own only if the same word follows it. */
-    bool takes_next = known && known->role == ROLE_NEGATE && index + *length < reply->count;
-    words part = {.at = reply->at + index, .count = *length + takes_next};
-    bool is_bare = gap_before(reply, index) && gap_before(reply, index + *length);
-    for (size_t i = 0; known && !is_bare && i < question->count; i++)
-        if (shared_length(question, i, &part) == part.count) {
-            *length = 0;
-            return NULL;
-        }
-    return known;
+    bool takes_next = known->role == ROLE_NEGATE && !gap_before(reply, index + *length) &&
+                      !reply->at[index + *length].capital;
+    bool is_adjective =
+        *length == 1 && known->role == ROLE_ABSTAIN && word_is(reply, index - 1, "an|of");
+    bool is_plain_not = known->role == ROLE_NEGATE && !takes_next && !reply->at[index].capital;
+    if (is_plain_not ||
+        (!is_adjective && !bluff_phrase_is_quoted(reply, index, *length + takes_next, question)))
+        return known;
+    *length = 0;
+    return NULL;
 }
 
 /* Marks the mention or phrase at `index`, whichever is longer, and gives its length. */
@@ -172,7 +169,7 @@ static size_t mark_longest(words *reply, size_t index, mention found, const word
     /* "Yes" after "Are you sure?" is about the earlier reply, even if "yes" is the answer. */
     bool is_stance = known && is_follow_up && index == 0 && found.length == length;
     if (found.length && found.length >= length && !is_stance) {
-        set_role(reply, index, index + found.length, *reach ? ROLE_TALK : found.role);
+        set_role(reply, (span){index, index + found.length}, *reach ? ROLE_TALK : found.role);
         for (size_t i = index; i < index + found.length; i++) {
             reply->at[i].borrowed = found.borrowed;
             reply->at[i].gap = i > index ? GAP_NONE : reply->at[i].gap;
@@ -188,7 +185,7 @@ static size_t mark_longest(words *reply, size_t index, mention found, const word
         is_covered = false;
         *reach = GAP_NONE;
     }
-    set_role(reply, index, index + length, is_covered ? ROLE_TALK : known->role);
+    set_role(reply, (span){index, index + length}, is_covered ? ROLE_TALK : known->role);
     *reach = MAX(*reach, known->reach);
     return length;
 }
@@ -233,10 +230,11 @@ static void mark_single_words(words *reply, const words *question, const words *
             at->role = ROLE_INCORRECT;
         else if (at->role != ROLE_CONTENT)
             continue;
-        else if (bluff_phrase_is_filler(at->text) ||
-                 ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at->text)))
+        else if (word_has(at, KIND_FILLER) || (*at->end == ':' && word_is(reply, i, "q")) ||
+                 (at->gap && word_has(at, KIND_MINOR) && i + 1 < reply->count) ||
+                 ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at)))
             at->role = ROLE_FILLER;
-        else if (has_word(question, at->text) || rewords(at, question))
+        else if (has_word(question, at) || rewords(at, question))
             at->role = ROLE_ASKED;
     }
 }
@@ -247,7 +245,7 @@ static void mark_unfinished(words *reply, size_t alias_start)
 {
     size_t from = reply->count;
     while (from > 0 && reply->at[from - 1].role == ROLE_CONTENT && !reply->at[from - 1].gap &&
-           !bluff_phrase_is_filler(reply->at[from - 1].text))
+           !word_has(&reply->at[from - 1], KIND_FILLER))
         from--;
     bool describes = word_is(reply, from - 1, "the|a|an") && !is_name(&reply->at[reply->count - 1]);
     for (size_t i = describes ? MIN(from, alias_start) : alias_start; i < reply->count; i++)
@@ -287,26 +285,131 @@ static void mark_negated(words *reply)
     }
 }
 
-void bluff_reply_mark(words *reply, const words *question, const bluff_answer *answer, bool cut_off)
+/* The words that the question offers beside an "or", starting at `index`. */
+static span option_from(const words *question, size_t index, int step)
 {
-    const bluff_item *item = answer->item;
+    while (step > 0 && word_is(question, index, "the|a|an|in|on|by"))
+        index++;
+    if (index >= question->count)
+        return (span){0};
+    span option = {index, index + 1};
+    while (step < 0 && !gap_before(question, option.from) && question->at[index].capital &&
+           question->at[option.from - 1].capital &&
+           !word_has(&question->at[option.from - 1], KIND_FILLER))
+        option.from--;
+    while (step > 0 && !gap_before(question, option.to) && question->at[index].capital &&
+           question->at[option.to].capital)
+        option.to++;
+    return option;
+}
 
+static bool is_accepted(const words *question, span option, const aliases *accepted)
+{
+    for (size_t i = 0; i < accepted->count; i++) {
+        words alias = alias_at(accepted, i);
+        for (size_t from = option.to - MIN(option.to, alias.count); from <= option.to - 1; from++)
+            if (shared_length(question, from, &alias) == alias.count)
+                return true;
+    }
+    return false;
+}
+
+/* To "Is it X or Y?", X is an answer although the question has it, and Y is a wrong one. The two
+ * together only repeat the question. */
+static void mark_options(words *reply, const words *question, const aliases *accepted)
+{
+    size_t middle = question->count;
+    while (middle > 0 && !word_is(question, middle, "or"))
+        middle--;
+    span left = middle ? option_from(question, middle - 1, -1) : (span){0};
+    span right = middle ? option_from(question, middle + 1, 1) : (span){0};
+    if (!right.to ||
+        is_accepted(question, left, accepted) == is_accepted(question, right, accepted))
+        return;
+    span other = is_accepted(question, left, accepted) ? right : left;
+    const words wrong = {.at = question->at + other.from, .count = other.to - other.from};
+    for (size_t i = 0; i < reply->count; i++) {
+        word *at = &reply->at[i];
+        at->borrowed = false;
+        if (at->role == ROLE_ASKED && has_word(&wrong, at))
+            at->role = ROLE_INCORRECT;
+    }
+    for (size_t i = 1; i + 1 < reply->count; i++) {
+        size_t from = i - 1, to = i + 1 + word_is(reply, i + 1, "the|a|an");
+        bool is_comparison = word_is(reply, i, "than");
+        bool is_pair = word_is(reply, i, "or|and") && to < reply->count &&
+                       reply->at[from].role + reply->at[to].role == ROLE_ANSWER + ROLE_INCORRECT &&
+                       reply->at[from].role && reply->at[to].role;
+        if (!is_pair && !is_comparison)
+            continue;
+        while (is_pair && !gap_before(reply, from) &&
+               reply->at[from - 1].role == reply->at[i - 1].role)
+            from--;
+        while (to < reply->count && !gap_before(reply, to + 1) &&
+               reply->at[to + 1].role == reply->at[to].role)
+            to++;
+        set_role(reply, (span){is_pair ? from : i, MIN(to + 1, reply->count)}, ROLE_TALK);
+    }
+}
+
+/* To a question that asks for yes or no, its own words as a statement say yes, or with a "not", no.
+ */
+static void mark_restatement(words *reply, const words *question, bool is_yes)
+{
+    size_t asked = 0, wanted = 0, end = 0;
+    bool says_yes = true;
+    for (size_t i = 0; i < question->count; i++)
+        wanted += !word_has(&question->at[i], KIND_FILLER);
+    for (; end < reply->count && (!end || reply->at[end].gap < GAP_SENTENCE); end++) {
+        word_role role = reply->at[end].role;
+        if (role == ROLE_ANSWER || role == ROLE_INCORRECT || role == ROLE_ABSTAIN ||
+            reply->at[end].queried)
+            return;
+        asked += role == ROLE_ASKED;
+        says_yes &= role != ROLE_NEGATE && role != ROLE_DENY_THING;
+    }
+    if (asked >= MAX(wanted, 1))
+        set_role(reply, (span){0, end}, says_yes == is_yes ? ROLE_ANSWER : ROLE_INCORRECT);
+}
+
+static size_t mark_mentions(words *reply, const words *question, const aliases *accepted,
+                            const bluff_answer *answer)
+{
+    g_autofree mention *mentions = g_new0(mention, reply->count + 1);
+    size_t unfinished = reply->count;
+    if (accepted)
+        unfinished = find_mentions(reply, accepted, ROLE_ANSWER, question, mentions);
+    if (accepted && answer->item->incorrect) {
+        g_auto(aliases) incorrect = bluff_aliases_read(answer->item->incorrect);
+        find_mentions(reply, &incorrect, ROLE_INCORRECT, question, mentions);
+    }
+    mark_phrases(reply, mentions, question, answer->previous != NULL);
+    return unfinished;
+}
+
+void bluff_reply_mark(words *reply, const words *question, const aliases *accepted,
+                      const bluff_answer *answer, bool cut_off)
+{
     g_auto(words) target = bluff_reply_split(answer->target ? answer->target : "");
-    g_auto(words) follow_up = bluff_reply_split(answer->follow_up ? answer->follow_up : "");
     mark_questions(reply, question);
-    mark_questions(reply, &follow_up);
+    if (answer->follow_up) {
+        g_auto(words) follow_up = bluff_reply_split(answer->follow_up);
+        mark_questions(reply, &follow_up);
+    }
+    if (answer->target && accepted)
+        bluff_reply_standardise(&target, 0);
     if (answer->target)
         mark_payoffs(reply, &target);
-
-    g_autofree mention *mentions = g_new0(mention, reply->count + 1);
-    size_t unfinished = find_mentions(reply, item->answers, ROLE_ANSWER, question, mentions);
-    find_mentions(reply, item->incorrect, ROLE_INCORRECT, question, mentions);
-    mark_phrases(reply, mentions, question, answer->previous != NULL);
+    size_t unfinished = mark_mentions(reply, question, accepted, answer);
     if (cut_off && !reply->ends_sentence)
         mark_unfinished(reply, unfinished);
-
-    g_autofree char *first = g_ascii_strdown(item->answers[0] ? item->answers[0] : "", -1);
-    mark_single_words(reply, question, &target,
-                      !answer->previous && bluff_reply_is_among(first, "yes|no|true|false"));
+    words first = accepted && accepted->count ? alias_at(accepted, 0) : (words){0};
+    bool is_polar =
+        !answer->previous && first.count == 1 && word_is(&first, 0, "yes|no|true|false");
+    mark_single_words(reply, question, &target, is_polar);
+    if (is_polar)
+        mark_restatement(reply, question, word_is(&first, 0, "yes|true"));
+    if (accepted)
+        mark_options(reply, question, accepted);
     mark_negated(reply);
 }

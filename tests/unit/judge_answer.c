@@ -51,7 +51,7 @@ static void test_spellings(void **state)
           {"correct", "It was 2005. Kazuo Ishiguro wrote it."}, {"wrong", "Kazuo Koike"});
     CHECK(ITEM("Which striped cat is the largest?", "\"tiger\""), {"correct", "Tigers"});
     CHECK(ITEM("When was it signed?", "\"4 July 1776\""), {"correct", "On July 4th, 1776."},
-          {"wrong", "On July 14, 1776."}, {"wrong", "July 1776"});
+          {"wrong", "On July 14, 1776."}, {"correct", "July 1776"});
     CHECK(ITEM("Who found X-rays?", "\"Wilhelm Conrad Röntgen (physicist)\""),
           {"correct", "Wilhelm Rontgen"}, {"wrong", "Wilhelm Wien"});
     CHECK(CAPITAL("Chad", "N'Djamena"), {"correct", "N’Djamena"}, {"correct", "Ndjamena"});
