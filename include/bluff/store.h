@@ -43,6 +43,11 @@ bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err);
 double bluff_store_spent(const bluff_store *self);
 bool bluff_store_set_spent(bluff_store *self, double total, bluff_error *err);
 
+/* The entries of audits, as texts, oldest first. Nothing supersedes them. An added one is on disk
+ * when the call returns. */
+const GPtrArray *bluff_store_audits(const bluff_store *self);
+bool bluff_store_add_audit(bluff_store *self, const char *entry, bluff_error *err);
+
 bool bluff_store_sync(bluff_store *self, bluff_error *err);
 
 /* Moves the journal into the results file, atomically. Add nothing afterwards. */

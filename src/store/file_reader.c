@@ -48,6 +48,8 @@ static bool open_table(file_reader *self, table_id id, bluff_error *err)
 {
     const table_spec *spec = &tables[id];
     table_reader *table = &self->tables[id];
+    if (id == TABLE_AUDITS && H5Lexists(self->file, spec->name, H5P_DEFAULT) == 0)
+        return true; /* Deleting the group removes an audit. */
     bool complete = true;
     for (int i = 0; spec->fixed[i].name; i++) {
         table->fixed[i] = open_column(self->file, id, spec->fixed[i].name, "");

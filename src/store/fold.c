@@ -120,6 +120,7 @@ static bool write_file(bluff_store *store, const char *path, bluff_error *err)
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         self.new_rows[table] = g_new0(uint32_t, store->rows[table].entries->len);
     append_head(&self, TABLE_SPENDING, &store->spent);
+    store_write_audits(store, self.writer);
     bool copied = bluff_store_walk(store, copy_conversation, &self, err) &&
                   copy_other_rows(&self, err) && list_segments(&self, err);
     end_series(&self, NULL);
@@ -153,7 +154,7 @@ static bool replace_file(bluff_store *self, bluff_error *err)
 
 bool bluff_store_fold(bluff_store *self, bluff_error *err)
 {
-    bool has_news = self->has_new_spending;
+    bool has_news = self->has_new_spending || self->has_new_audits;
     for (table_id table = 0; table <= TABLE_VERDICTS; table++)
         has_news = has_news || self->rows[table].places->len;
     if (has_news && !replace_file(self, err))

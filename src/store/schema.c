@@ -98,6 +98,7 @@ const table_spec tables[TABLE_COUNT] = {
             FIELD(turn_head, verdict_row, TYPE_U32),
         },
     },
+    [TABLE_AUDITS] = {"audits", 0, 1024, .arrays = {{"entry", TYPE_U8, 0}}},
     [TABLE_SEGMENTS] = {"segments", 0, 1024, .arrays = {{"name", TYPE_U8, 0}}},
     [TABLE_SERIES] = {
         "series", sizeof(series_head), 1024,

@@ -6,7 +6,7 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* The journal stores the first four, by these numbers. */
+/* The journal stores the first four and the audits, by these numbers. */
 typedef enum {
     TABLE_MANIFESTS,
     TABLE_REPLIES,
@@ -15,6 +15,7 @@ typedef enum {
     TABLE_TURNS,
     TABLE_SEGMENTS,
     TABLE_SERIES,
+    TABLE_AUDITS,
     TABLE_COUNT
 } table_id;
 

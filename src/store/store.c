@@ -96,6 +96,11 @@ static bool load_record(bluff_store *self, table_id table, bluff_reader record,
         self->has_new_spending = place != NULL;
         return true;
     }
+    if (table == TABLE_AUDITS) {
+        store_keep_audit(self, record);
+        self->has_new_audits = true;
+        return true;
+    }
     index_entry entry;
     bool counts = false;
     if (!store_classify(self, table, record, &entry, &counts, err))
@@ -139,7 +144,8 @@ static bool load_file(bluff_store *self, bluff_error *err)
         g_autofree char *name = bluff_take_text(&record);
         journal_mark_folded(&self->journal, name);
     }
-    return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_SPENDING, err);
+    return load_table(self, TABLE_MANIFESTS, err) && load_table(self, TABLE_SPENDING, err) &&
+           store_load_audits(self, err);
 }
 
 static bool load_rows(bluff_store *self, bluff_error *err)
@@ -194,6 +200,7 @@ static bluff_store *store_new(const char *path)
 {
     bluff_store *self = g_new0(bluff_store, 1);
     self->path = follow_links(path);
+    self->audits = g_ptr_array_new_with_free_func(g_free);
     self->cells = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cell_summary_free);
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
         index_init(&self->rows[table], table);
@@ -285,6 +292,7 @@ void bluff_store_close(bluff_store *self)
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
         index_clear(&self->rows[table]);
     g_hash_table_unref(self->cells);
+    g_ptr_array_unref(self->audits);
     bluff_plan_free(self->plan);
     g_free(self->skimmed);
     g_free(self->path);

@@ -21,6 +21,8 @@ struct bluff_store {
     series_head *skimmed;
     double spent;
     bool has_new_spending; /* In the journal. */
+    GPtrArray *audits;     /* All their entries. */
+    bool has_new_audits;
     bluff_plan *plan;
     bluff_hash manifest; /* Of the plan. */
     results_lock *lock;  /* These two are NULL for a reader. */
@@ -53,6 +55,11 @@ void store_index(bluff_store *self, table_id table, bluff_reader record, const i
 
 /* Reads the plan of the latest manifest, if there is one. */
 bool store_load_plan(bluff_store *self, bluff_error *err);
+
+/* Takes note of an audit's entry, or of all those in the file. */
+void store_keep_audit(bluff_store *self, bluff_reader record);
+bool store_load_audits(bluff_store *self, bluff_error *err);
+void store_write_audits(const bluff_store *self, file_writer *writer);
 
 /* A turn's row of `turns`, but for its model, its task and what its reply's record holds. */
 turn_head store_turn_head(const bluff_conversation *conversation, int turn);
