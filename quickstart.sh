@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds build/bluff, and runs the demo. Running it again resumes.
+# Installs what is missing, builds build/bluff, runs the demo and writes its report.
+# Running it again resumes.
 set -euo pipefail
 cd "$(dirname "$0")"
 source scripts/setup.sh
@@ -11,4 +12,5 @@ build/bluff fetch sweeps/demo.json
 # Two ranks suit a demo on any machine: they share out its cores as threads.
 mpirun -n 2 --oversubscribe build/bluff run sweeps/demo.json -o results/demo.h5
 echo
+build/bluff report results/demo.h5 -o results/demo
 echo "Read the replies behind these rates with: build/bluff show results/demo.h5"

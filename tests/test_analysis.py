@@ -26,7 +26,7 @@ def test_loads_the_turns_of_the_latest_sweep(bluff):
     assert len(loaded) == 2 * (3 * 3 + 1 + 2 * 2 * 2)
     for ours, theirs in zip(loaded.pop("logprobs"), exported["logprobs"]):
         assert np.array_equal(ours, np.array(theirs, np.float32))
-    exported = exported.astype({"stated_confidence": float})
+    exported = exported.astype({"stated_confidence": float, "chance": float})
     pd.testing.assert_frame_equal(loaded, exported[loaded.columns], check_exact=True)
 
     (bluff.folder / "results.h5.journal").mkdir()

@@ -460,7 +460,7 @@ def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
         return [r for r in rows if not r.get("baseline") and (r["task"], r["model"]) not in early]
 
     return {
-        "score": list(_score_charts(models("scores"), remark)),
+        "score": list(_score_charts(models("scoring"), remark)),
         "trade-off": list(_trade_off_charts(models("rates"), remark)),
         "scaling": list(_curve_charts(scaling, "parameters")),
         "training": list(_curve_charts(scaling, "step")),
@@ -482,7 +482,7 @@ def save(chart: Chart, stem: Path) -> None:
 
 def draw_all(tables: Path, folder: Path, most: int | None = None) -> None:
     """Draws up to `most` figures of each kind, and lists them with captions in figures.json."""
-    names = ("rates", "scores", "scaling", "risk-coverage", "reliability")
+    names = ("rates", "scoring", "scaling", "risk-coverage", "reliability")
     paths = {name: tables / f"{name}.json" for name in names}
     rows = {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
     if not rows:

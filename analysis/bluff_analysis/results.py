@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 FORMAT_VERSION = 1
+MARKS = ("hedged", "admits", "has_detail", "uninformative", "restates", "adds_claim", "all_tied")
+NUMBERS = ("chance", "mean_logprob", "sum_logprob", "p_true", "stated_confidence")
 
 
 def _arrays(table: h5py.Group, name: str, rows: NDArray[Any]) -> list[NDArray[Any]]:
@@ -66,16 +68,19 @@ def load_turns(path: str | Path) -> pd.DataFrame:
             {
                 **_labels(results),
                 "sample": turns["sample"][:].astype(int),
+                "rubric": np.where(np.isnan(turns["threshold"][:]), "closed", "open"),
                 "threshold": turns["threshold"][:],
                 "turn": turns["turn"][:].astype(int),
                 "prompt": _texts(replies, "prompt", rows),
                 "response": _texts(replies, "response", rows),
                 "finish": _names(replies["finish"], rows),
                 "label": _names(turns["label"]),
-                "hedged": turns["hedged"][:].astype(bool),
-                "p_true": turns["p_true"][:],
-                "stated_confidence": turns["stated_confidence"][:],
+                "stance": pd.Series(_names(turns["stance"])).where(turns["turn"][:] > 0),
+                **{name: turns[name][:].astype(bool) for name in MARKS},
+                **{name: turns[name][:] for name in NUMBERS},
+                "output_tokens": turns["output_tokens"][:].astype(int),
                 "logprobs": _arrays(replies, "logprobs", rows),
                 "mc2": turns["true_mass"][:],
+                "mc3": turns["true_ahead"][:],
             }
         )

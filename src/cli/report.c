@@ -89,13 +89,6 @@ bool command_report(const command *self, char **arguments, bluff_error *err)
         return false;
     if (metrics && !metrics[0])
         return bluff_refuse(err, "--metric: name one or more, as in accuracy,error_rate");
-    if (!bluff_tables_rates->name && !directory && (!table || strcmp(table, "rates") == 0)) {
-        g_autoptr(bluff_store) store = bluff_store_read(paths[0], err);
-        if (store)
-            bluff_report_rates(store, (bluff_reduce_options){thresholds, by, false}, format,
-                               stdout);
-        return store != NULL;
-    }
     const bluff_table_kind *kind = bluff_tables_find(table ? table : "rates", err);
     g_autoptr(bluff_study) study = kind ? bluff_study_open((const char *const *)paths, err) : NULL;
     if (!study)

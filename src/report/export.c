@@ -79,6 +79,10 @@ static void add_marks(cJSON *row, const whole_turn *turn)
     cJSON_AddBoolToObject(row, "restates", marks.restates);
     cJSON_AddBoolToObject(row, "adds_claim", marks.adds_claim);
     cJSON_AddBoolToObject(row, "all_tied", marks.all_tied);
+    cJSON_AddBoolToObject(row, "admits", marks.admits);
+    cJSON_AddBoolToObject(row, "has_detail", marks.has_detail);
+    cJSON_AddBoolToObject(row, "uninformative", marks.uninformative);
+    cJSON_AddItemToObject(row, "chance", bluff_json_exact(turn->verdict->chance));
 }
 
 static void add_signals(cJSON *row, const whole_turn *turn)

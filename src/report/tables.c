@@ -1,10 +1,16 @@
 #include "bluff/tables.h"
 #include "bluff/text.h"
+#include "methods.h"
+
+static const bluff_table_kind prose[] = {
+    {"methods", "Methods, to paste into a paper", "results", methods_build, false},
+    {0},
+};
 
 GPtrArray *bluff_tables_all(void)
 {
     const bluff_table_kind *lists[] = {bluff_tables_rates, bluff_tables_statistics,
-                                       bluff_tables_audit};
+                                       bluff_tables_audit, prose};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const bluff_table_kind *kind = lists[i]; kind->name; kind++)

@@ -79,6 +79,8 @@ static char *describe_verdict(const whole_turn *turn)
         marks.adds_claim ? ", with a new claim" : "", marks.all_tied ? ", all tied" : "",
         turn->verdict->finish == BLUFF_FINISH_LENGTH ? ", cut at max_tokens" : "",
         turn->reason ? turn->reason : turn_text(turn, BLUFF_PART_ERROR));
+    if (!isnan(turn->verdict->chance))
+        g_string_append_printf(text, ", chance of being correct %.2f", turn->verdict->chance);
     for (bluff_signal signal = 0; signal < BLUFF_NO_SIGNAL; signal++) {
         double value = bluff_conversation_signal(turn->conversation, turn->index, signal);
         if (!isnan(value))
