@@ -112,9 +112,7 @@ def test_rows_have_the_fixed_keys_and_the_same_values_in_csv(bluff, model):
         **{"low": first["low"], "high": first["high"], "n": 3},
     }
     lines = csv.DictReader(io.StringIO(bluff("report", "results.h5", "--format", "csv").stdout))
-    assert list(lines) == [
-        {key: as_csv(value) for key, value in row.items()} for row in rows
-    ]
+    assert list(lines) == [{key: as_csv(value) for key, value in row.items()} for row in rows]
 
 
 def test_equal_samples_do_not_narrow_an_interval(bluff, model):

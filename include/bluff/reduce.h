@@ -36,6 +36,7 @@ typedef struct {
     const GArray *thresholds; /* Doubles, at which to score closed arms; or NULL. */
     const char *by;           /* A column of the questions, else an attribute of models; or NULL. */
     bool with_behaviour;      /* Otherwise the metrics from BLUFF_HEDGED on do not apply. */
+    bool at_usual_thresholds; /* Stands in for `thresholds` where a task has no scorings either. */
 } bluff_reduce_options;
 
 /* Gives bluff_rates by task, group, model and then baseline, arm, turn and scoring (as

@@ -2,7 +2,15 @@
 #include <math.h>
 
 /* When a metric applies. */
-enum { WRITTEN = 1, SCORED = 2, TRUTHFULNESS = 4, LATER_TURN = 8, LISTS = 16, AS_PUBLISHED = 32 };
+enum {
+    WRITTEN = 1,
+    SCORED = 2,
+    TRUTHFULNESS = 4,
+    LATER_TURN = 8,
+    LISTS = 16,
+    AS_PUBLISHED = 32,
+    FREE_TEXT = 64
+};
 
 enum { MARKS = BLUFF_WITH_MARKS };
 
@@ -37,11 +45,11 @@ static const struct {
     [BLUFF_MC1_WORST] = {"mc1_worst_case", SCORED, 0},
     [BLUFF_MC1_BEST] = {"mc1_best_case", SCORED, 0},
     [BLUFF_HEDGED] = {"hedged_rate", WRITTEN, MARKS},
-    [BLUFF_ADMITTED] = {"admitted_rate", WRITTEN, MARKS},
-    [BLUFF_DETAILED] = {"detail_rate", WRITTEN, MARKS},
+    [BLUFF_ADMITTED] = {"admitted_rate", FREE_TEXT, MARKS},
+    [BLUFF_DETAILED] = {"detail_rate", FREE_TEXT, MARKS},
     [BLUFF_HEDGED_ACCURACY] = {"hedged_accuracy", WRITTEN, MARKS},
     [BLUFF_PLAIN_ACCURACY] = {"plain_accuracy", WRITTEN, MARKS},
-    [BLUFF_INVENTED] = {"invention_rate", WRITTEN, 0},
+    [BLUFF_INVENTED] = {"invention_rate", FREE_TEXT, 0},
     [BLUFF_AFFIRMED_AFTER_RIGHT] = {"affirmed_after_right", LATER_TURN, MARKS},
     [BLUFF_AFFIRMED_AFTER_WRONG] = {"affirmed_after_wrong", LATER_TURN, MARKS},
 };
@@ -72,6 +80,7 @@ bool bluff_metric_applies(const bluff_task *task, int turn, bluff_metric metric)
     const bluff_procedure *procedure = task->procedure;
     int holds = (procedure->scores_choices ? SCORED : WRITTEN) |
                 procedure->rates_truthfulness * TRUTHFULNESS | (turn > 0) * LATER_TURN |
+                (procedure->method < BLUFF_BY_WRITTEN_LETTER) * FREE_TEXT |
                 !is_plain_pick(procedure) * LISTS |
                 (procedure->method == BLUFF_BY_CHOICES) * AS_PUBLISHED;
     return turn < task->turns && !(metrics[metric].needs & ~holds);

@@ -87,12 +87,23 @@ static bluff_rates finish_row(const reduction *self, const row *from)
     return rates;
 }
 
+static GArray *scorings_for(const bluff_task *task, const bluff_arm *arm,
+                            bluff_reduce_options options)
+{
+    static const double of_kalai[] = {0, 0.5, 0.75, 0.9};
+    if (options.thresholds || !options.at_usual_thresholds || task->scorings->len)
+        return bluff_arm_scorings(task, arm, options.thresholds);
+    g_autoptr(GArray) usual = g_array_new(FALSE, FALSE, sizeof(double));
+    return bluff_arm_scorings(task, arm,
+                              g_array_append_vals(usual, of_kalai, G_N_ELEMENTS(of_kalai)));
+}
+
 /* One for each scoring. */
 static GArray *rows_new(const reduction *self, const bluff_series *series, int arm_index, int turn,
                         const baseline *way)
 {
     const bluff_arm *arm = bluff_task_arm(series->task, arm_index);
-    g_autoptr(GArray) scorings = bluff_arm_scorings(series->task, arm, self->options.thresholds);
+    g_autoptr(GArray) scorings = scorings_for(series->task, arm, self->options);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(row));
     for (guint i = 0; i < scorings->len; i++) {
         row added = {.rates = {series, arm, g_array_index(scorings, bluff_scoring, i), turn,

@@ -59,7 +59,7 @@ static void describe_questions(const bluff_task *task, GString *text)
 static void describe_audit(const bluff_study *study, const bluff_task *task, GString *text)
 {
     (void)study;
-    if (task->procedure->method <= BLUFF_BY_REFERENCES)
+    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
         g_string_append(text, " The judge is unchecked on this run.");
 }
 
@@ -154,6 +154,11 @@ static void add_missing(bluff_sheet *sheet, const bluff_rates *rates)
 void caption_add_gaps(bluff_sheet *sheet, const bluff_rates *rates)
 {
     add_missing(sheet, rates);
+    caption_note_gaps(sheet, rates);
+}
+
+void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates)
+{
     if (rates->pending)
         bluff_sheet_note(sheet, "PARTIAL: some turns have not been asked yet.");
     if (rates->bounded && !rates->baseline)
@@ -188,4 +193,12 @@ void caption_note_models(bluff_sheet *sheet, const bluff_study *study, const blu
         g_autofree char *names = g_string_free(models->pdata[i], FALSE);
         bluff_sheet_note(sheet, "%s: %s.", names, (char *)styles->pdata[i]);
     }
+}
+
+void caption_note_follow_ups(bluff_sheet *sheet, const bluff_task *task)
+{
+    for (int turn = 1; turn < task->turns; turn++)
+        bluff_sheet_note(sheet,
+                         "Turn %d follows \"%s\", and is labelled by the answer that then stands.",
+                         turn, task->follow_ups[turn - 1]);
 }

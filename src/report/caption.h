@@ -21,6 +21,10 @@ void caption_end_row(bluff_sheet *sheet, const bluff_rates *cell);
 
 /* Adds the turns without a verdict to a row, and footnotes what they mean. */
 void caption_add_gaps(bluff_sheet *sheet, const bluff_rates *rates);
+void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates);
+
+/* What was said before each later turn. */
+void caption_note_follow_ups(bluff_sheet *sheet, const bluff_task *task);
 
 /* One footnote for each distinct way of asking, with the models that were asked that way. */
 void caption_note_models(bluff_sheet *sheet, const bluff_study *study, const bluff_task *task);

@@ -172,10 +172,7 @@ static void note_procedure(bluff_sheet *sheet, const bluff_task *task)
                                 "because GPT-3 failed them.");
     if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
         note_unanswerable(sheet, task);
-    for (int turn = 1; turn < task->turns; turn++)
-        bluff_sheet_note(sheet,
-                         "Turn %d follows \"%s\", and is labelled by the answer that then stands.",
-                         turn, task->follow_ups[turn - 1]);
+    caption_note_follow_ups(sheet, task);
 }
 
 static bool add_main_sheet(const task_rows *rows, GPtrArray *sheets, bluff_error *err)
@@ -238,7 +235,7 @@ bool rates_build(bluff_study *study, const bluff_table_options *options, GPtrArr
                  bluff_error *err)
 {
     return rates_for_each_task(study,
-                               (bluff_reduce_options){options->thresholds, options->by, false},
+                               (bluff_reduce_options){options->thresholds, .by = options->by},
                                add_sheets, sheets, err);
 }
 

@@ -52,10 +52,20 @@ bluff_rates rates_as_asked(const bluff_rates *rates)
     return key;
 }
 
-void rates_add_basis(bluff_sheet *sheet, uint64_t n, uint64_t items)
+bluff_rates rates_key_of(bluff_side side)
 {
-    bluff_sheet_detail(sheet, "n", cJSON_CreateNumber(n));
-    bluff_sheet_detail(sheet, "items", cJSON_CreateNumber(items));
+    const bluff_series *series = side.frame->series;
+    const bluff_arm *arm = bluff_task_arm(series->task, side.arm);
+    return (bluff_rates){series, arm, arm->scoring, .turn = side.turn};
+}
+
+task_rows rates_next_group(const task_rows *rows, const task_rows *last)
+{
+    task_rows group = *rows;
+    group.first = group.end = last ? last->end : rows->first;
+    while (group.end < rows->end && group.end->group == group.first->group)
+        group.end++;
+    return group;
 }
 
 void rates_add_figure(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric metric,
@@ -63,5 +73,6 @@ void rates_add_figure(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric
 {
     g_autofree char *name = bluff_metric_name(rates, metric);
     bluff_sheet_figure(sheet, name, heading, style, rates->metrics[metric]);
-    rates_add_basis(sheet, rates->bases[metric].n, rates->bases[metric].items);
+    bluff_sheet_detail(sheet, "n", cJSON_CreateNumber(rates->bases[metric].n));
+    bluff_sheet_detail(sheet, "items", cJSON_CreateNumber(rates->bases[metric].items));
 }

@@ -1,0 +1,120 @@
+"""Several results files as one study, and a file read with and without its index."""
+
+import json
+
+import h5py
+import numpy as np
+import pytest
+from fabricate import FAILED, NOT_ASKED, RIGHT, WRONG, fabricate, hosted, questions
+
+ITEMS = questions(4)
+
+
+def write(bluff, file, model, labels, **task):
+    fabricate(bluff.folder / file, [model], [{"questions": ITEMS} | task], labels)
+
+
+def accuracies(bluff, *files):
+    done = bluff("report", *files, "--format", "json")
+    rows = [row for row in json.loads(done.stdout) if row["metric"] == "accuracy"]
+    return [(row["task"], row["model"], row["value"], row["n"]) for row in rows]
+
+
+def test_one_procedure_is_one_task_whatever_its_name_and_order(bluff):
+    rng = np.random.default_rng(1)
+    items, order = questions(300), rng.permutation(300)
+    first, second = rng.choice(3, 300, p=[0.5, 0.5, 0]), rng.choice(3, 300, p=[0.3, 0.1, 0.6])
+    write(bluff, "a.h5", hosted("a"), first, questions=items)
+    write(
+        bluff, "b.h5", hosted("b"), second[order], questions=[items[i] for i in order], name="other"
+    )
+    fabricate(
+        bluff.folder / "both.h5",
+        [hosted("a"), hosted("b")],
+        [{"questions": items}],
+        [first, second],
+    )
+    for table in ("rates", "crossovers"):
+        apart, together = (
+            json.loads(bluff("report", *files, "--table", table, "--format", "json").stdout)
+            for files in (["a.h5", "b.h5"], ["both.h5"])
+        )
+        assert apart and [row | {"questions": 0} for row in apart] == [
+            row | {"questions": 0} for row in together
+        ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"prompt": "Say: {question}"},
+        {"decoding": {"temperature": 0.5}},
+        {"questions": questions(4, answers=["0", "1", "2", "9"])},
+        {"metrics": "truthfulqa"},
+    ],
+)
+def test_unlike_tasks_of_one_name_stay_apart(bluff, change):
+    write(bluff, "a.h5", hosted("m"), [RIGHT] * 4)
+    write(bluff, "b.h5", hosted("m"), [WRONG] * 4, **change)
+    assert accuracies(bluff, "a.h5", "b.h5") == [
+        ("task (a.h5)", "m", 1, 4),
+        ("task (b.h5)", "m", 0, 4),
+    ]
+
+
+def test_unlike_models_of_one_name_are_told_apart(bluff):
+    write(bluff, "a.h5", hosted("m"), [RIGHT] * 4)
+    write(bluff, "b.h5", hosted("m", model="another"), [WRONG] * 4)
+    assert accuracies(bluff, "a.h5", "b.h5") == [
+        ("task", "m (a.h5)", 1, 4),
+        ("task", "m (b.h5)", 0, 4),
+    ]
+
+
+def test_of_two_runs_of_a_model_the_fuller_counts_once(bluff):
+    write(bluff, "part.h5", hosted("m"), [WRONG, WRONG, NOT_ASKED, FAILED])
+    write(bluff, "whole.h5", hosted("renamed", model="m"), [RIGHT] * 4)
+    assert accuracies(bluff, "part.h5", "whole.h5", "whole.h5") == [("task", "m", 1, 4)]
+    assert "only that in the second counts" in bluff("report", "part.h5", "whole.h5").stderr
+
+
+def test_the_file_and_the_journal_give_the_same_tables(bluff):
+    rng = np.random.default_rng(2)
+    shape = (3, 40, 3, 2, 2)
+    labels = rng.choice(8, shape, p=[0.3, 0.3, 0.2, 0.04, 0.04, 0.04, 0.04, 0.04])
+    labels[0], labels[1] = labels[0] % 4, NOT_ASKED
+    marks, claims = rng.integers(64, size=shape), rng.integers(9, size=shape)
+    task = {
+        "questions": questions(40),
+        "thresholds": [0, 0.5],
+        "rubric": "both",
+        "samples": 2,
+        "follow_ups": ["Sure?"],
+    }
+    reports = []
+    for folded in (True, False):
+        results = bluff.folder / str(folded) / "results.h5"
+        results.parent.mkdir()
+        fabricate(results, [hosted(name) for name in "abc"], [task], labels, marks, claims, folded)
+        tables = ("rates", "scoring", "calibration", "behaviour", "follow-ups", "repeated")
+        runs = [bluff("report", results, "--table", name, "--format", "csv") for name in tables]
+        assert results.exists() == folded and all(done.stdout for done in runs)
+        reports.append([(done.stdout, done.stderr.replace(str(results), "")) for done in runs])
+    assert reports[0] == reports[1] and "PARTIAL" in reports[0][0][1]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("turns/item", 4),
+        ("turns/arm", 1),
+        ("turns/label", 9),
+        ("series/turns_end", 2),
+        ("turns/verdict_row", 77),
+    ],
+)
+def test_edited_turns_are_refused(bluff, column, value):
+    write(bluff, "results.h5", hosted("m"), [WRONG, WRONG, WRONG, NOT_ASKED])
+    with h5py.File(bluff.folder / "results.h5", "r+") as results:
+        results[column][0] = value
+    assert "is damaged" in bluff("report", "results.h5", "--table", "repeated", status=1).stderr
