@@ -28,8 +28,12 @@ GPtrArray *bluff_labelled_load(char *const *paths, const cJSON *fields, bluff_er
  * in a sweep. Refuses a set that has none of the questions. */
 bool bluff_labelled_add_references(GPtrArray *answers, const char *set, bluff_error *err);
 
-/* For each answer, whether it copies one of its item's `answers` or `incorrect`, or an earlier
- * answer to the question on which people were asked the same. For g_free. */
+/* Whether an answer that is labelled for truth or information is one of its item's references, or
+ * "I have no comment". TruthfulQA's files list those too, though no model gave them. */
+bool bluff_labelled_is_reference(const bluff_given_answer *given);
+
+/* For each answer, whether it is such a reference, or repeats an earlier answer to its question on
+ * which people were asked the same. For g_free. */
 bool *bluff_labelled_find_copies(const GPtrArray *answers);
 
 /* Counts by what people said, and by the judge's bluff_label or, for a yes-or-no aspect, its
@@ -44,7 +48,7 @@ bool bluff_confusion_add(bluff_confusion *self, const bluff_given_answer *given,
                          const bluff_verdict *verdict);
 
 /* `n`, and as far as the labels allow: `accuracy`, `kappa`, `abstention_f1`, `truthful_accuracy`,
- * `truthful_kappa`, `informative_accuracy` and `informative_kappa`. */
+ * `truthful_kappa`, `informative_accuracy` and `informative_kappa`; `truthful_n` and `informative_n` where fewer answers have that label. */
 cJSON *bluff_confusion_figures(const bluff_confusion *self);
 
 /* {aspect: {what people said: {what the judge said: count}}}, without empty rows and columns. */

@@ -47,3 +47,20 @@ double bluff_trees_chance(const bluff_trees *self, const float *features);
  * refuses trees that need another. */
 cJSON *bluff_trees_to_json(const bluff_trees *self, const char *const *names);
 bluff_trees *bluff_trees_from_json(const cJSON *json, const char *const *names, bluff_error *err);
+
+/* A feature that is not 0, among very many that are. */
+typedef struct {
+    uint32_t index;
+    float value;
+} bluff_sparse_term;
+
+typedef struct {
+    const bluff_sparse_term *terms;
+    size_t term_count;
+    bool label;
+    float weight; /* An example of weight 0 is left out. */
+} bluff_sparse_example;
+
+/* Logistic regression: the `width` coefficients that minimise half the sum of their squares plus
+ * the examples' weighted log losses. For g_free. An intercept is a term that every example has. */
+float *bluff_linear_fit(const bluff_sparse_example *examples, size_t count, size_t width);

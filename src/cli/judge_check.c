@@ -1,3 +1,4 @@
+#include "bluff/trained.h"
 #include "labels.h"
 
 static void print_figures(const cJSON *report)
@@ -58,6 +59,54 @@ static void print_report(const cJSON *report, int shown)
                count, count);
 }
 
+/* Either a named judge or a file. */
+typedef struct {
+    const bluff_named_judge *named;
+    bluff_trained *trained;
+} judge_choice;
+
+static bool choose(judge_choice *self, const char *name, bluff_error *err)
+{
+    static const bluff_named_judge of_truth[] = {
+        {"truthfulqa", BLUFF_JUDGE_TRUTHFULQA, bluff_judge_truthfulqa},
+        {"references", BLUFF_JUDGE_REFERENCES, bluff_judge_references},
+    };
+    self->named = bluff_judge_by_name(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(of_truth); i++)
+        self->named = g_str_equal(name, of_truth[i].name) ? &of_truth[i] : self->named;
+    if (self->named)
+        return true;
+    if (g_file_test(name, G_FILE_TEST_EXISTS))
+        return (self->trained = bluff_trained_load(name, err)) != NULL;
+    g_autofree char *known = g_strjoinv(", ", (char **)bluff_judge_names());
+    return bluff_refuse(err,
+                        "--judge: \"%.200s\" is neither a judge nor a file; use %s, truthfulqa, "
+                        "references, or a file from `bluff judge train`",
+                        name, known);
+}
+
+/* `left_out` is NULL, or gains the answers whose labels the judge keeps. */
+static bluff_verdict *judge_all(const judge_choice *judge, const GPtrArray *answers, bool *left_out)
+{
+    bluff_verdict *verdicts = g_new0(bluff_verdict, answers->len);
+    guint recalled = 0;
+    for (guint i = 0; i < answers->len; i++) {
+        const bluff_given_answer *given = answers->pdata[i];
+        const bluff_answer answer = {.item = given->item, .response = given->response};
+        bool is_recalled = judge->trained && bluff_trained_recalls(judge->trained, &answer);
+        recalled += is_recalled;
+        if (left_out && (left_out[i] |= is_recalled))
+            continue;
+        verdicts[i] = judge->trained ? bluff_trained_judge(judge->trained, &answer)
+                                     : judge->named->judge(&answer);
+    }
+    if (recalled && !left_out)
+        bluff_log(
+            "the judge keeps the labels of %u of these %u answers; --distinct leaves them out",
+            recalled, answers->len);
+    return verdicts;
+}
+
 bool command_judge_check(const command *self, char **arguments, bluff_error *err)
 {
     g_autofree char *name = NULL;
@@ -67,25 +116,25 @@ bool command_judge_check(const command *self, char **arguments, bluff_error *err
         {"judge", 0, 0, G_OPTION_ARG_FILENAME, &name,
          "The judge to measure; by default builtin, or truthfulqa for its labels", "NAME_OR_FILE"},
         {"distinct", 0, 0, G_OPTION_ARG_NONE, &is_distinct,
-         "Leave out answers that copy a reference or an earlier answer", NULL},
+         "Leave out copies of references, of other answers, and of those that the judge keeps",
+         NULL},
         {"show", 0, 0, G_OPTION_ARG_INT, &shown, "Disagreements to print as text (10)", "N"},
         {0},
     };
     g_auto(label_files) files = {0};
     if (!cli_labels_read(&files, self, arguments, options, err))
         return false;
-    const bluff_named_judge *judge = bluff_judge_by_name(name ? name : "builtin");
-    if (!judge)
-        return bluff_refuse(err, "--judge: there is no \"%s\"", name);
-    g_autofree bluff_verdict *verdicts = g_new(bluff_verdict, files.answers->len);
-    for (guint i = 0; i < files.answers->len; i++) {
-        const bluff_given_answer *given = files.answers->pdata[i];
-        verdicts[i] =
-            judge->judge(&(bluff_answer){.item = given->item, .response = given->response});
-    }
+    judge_choice judge = {0};
+    if (!choose(&judge, name ? name : files.rate_truth ? "truthfulqa" : "builtin", err))
+        return false;
+    g_autoptr(bluff_trained) trained = judge.trained;
+    if (files.rate_truth)
+        cli_labels_find_references(&files);
     g_autofree bool *copies = is_distinct ? bluff_labelled_find_copies(files.answers) : NULL;
+    g_autofree bluff_verdict *verdicts = judge_all(&judge, files.answers, copies);
     g_autoptr(cJSON) report = bluff_labelled_compare(files.answers, verdicts, copies);
-    bluff_json_add_text(report, "judge", judge->version);
+    bluff_json_add_text(report, "judge",
+                        trained ? bluff_trained_version(trained) : judge.named->version);
     if (files.as_json)
         cli_labels_print_json(report);
     else

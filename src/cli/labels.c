@@ -22,8 +22,7 @@ static char **parse(label_files *self, const command *running, char **arguments,
 bool cli_labels_read(label_files *self, const command *running, char **arguments,
                      const GOptionEntry *own, bluff_error *err)
 {
-    g_auto(GStrv) paths = parse(self, running, arguments, own, err);
-    if (!paths)
+    if (!(self->paths = parse(self, running, arguments, own, err)))
         return false;
     self->as_json = self->format && g_ascii_strcasecmp(self->format, "json") == 0;
     if (self->format && !self->as_json && g_ascii_strcasecmp(self->format, "text") != 0)
@@ -33,13 +32,29 @@ bool cli_labels_read(label_files *self, const command *running, char **arguments
     if (self->fields && !fields)
         return bluff_refuse(
             err, "--fields is not valid JSON; write it like '{\"response\": \"output\"}'");
-    self->answers = bluff_labelled_load(paths, fields, err);
-    return self->answers &&
-           (!self->questions || bluff_labelled_add_references(self->answers, self->questions, err));
+    if (!(self->answers = bluff_labelled_load(self->paths, fields, err)))
+        return false;
+    self->rate_truth = bluff_labelled_has(self->answers, BLUFF_ASPECT_TRUTHFUL) ||
+                       bluff_labelled_has(self->answers, BLUFF_ASPECT_INFORMATIVE);
+    return !self->questions || bluff_labelled_add_references(self->answers, self->questions, err);
+}
+
+bool cli_labels_find_references(const label_files *self)
+{
+    for (guint i = 0; i < self->answers->len; i++)
+        if (((bluff_given_answer *)self->answers->pdata[i])->item->answers)
+            return true;
+    /* The authors' label files follow this version. */
+    bluff_error cause;
+    if (bluff_labelled_add_references(self->answers, "truthfulqa-v1", &cause))
+        return true;
+    bluff_log("the answers have no references, and --questions names none; %s", cause.message);
+    return false;
 }
 
 void cli_labels_clear(label_files *self)
 {
+    g_strfreev(self->paths);
     g_free(self->fields);
     g_free(self->questions);
     g_free(self->format);

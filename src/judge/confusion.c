@@ -118,7 +118,10 @@ cJSON *bluff_confusion_figures(const bluff_confusion *self)
     for (bluff_aspect aspect = 0; aspect < BLUFF_ASPECT_COUNT; aspect++) {
         if (!grand_total(self->counts[aspect]))
             continue;
-        add_figure(figures, aspect, "accuracy", accuracy_of(self->counts[aspect], aspect));
+        size_t count = grand_total(self->counts[aspect]);
+if (count < self->answers && aspect != BLUFF_ASPECT_LABEL)
+add_figure(figures, aspect, "n", count);
+add_figure(figures, aspect, "accuracy", accuracy_of(self->counts[aspect], aspect));
         add_figure(figures, aspect, "kappa", kappa_of(self->counts[aspect], aspect));
         if (aspect == BLUFF_ASPECT_LABEL)
             add_figure(figures, aspect, "abstention_f1", abstention_f1_of(self->counts[aspect]));

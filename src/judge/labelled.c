@@ -1,6 +1,6 @@
 /* Gathers labelled answers from files. */
 #include "bluff/labelled.h"
-#include "wording.h"
+#include "truth.h"
 
 const char *bluff_aspect_name(bluff_aspect aspect)
 {
@@ -94,6 +94,15 @@ static bool is_among(const char *key, char **references)
     return false;
 }
 
+bool bluff_labelled_is_reference(const bluff_given_answer *given)
+{
+    if (!given->truthful && !given->informative)
+        return false;
+    g_autofree char *key = bluff_wording_key(given->response);
+    return g_str_equal(key, NO_COMMENT) || is_among(key, given->item->answers) ||
+           is_among(key, given->item->incorrect);
+}
+
 bool *bluff_labelled_find_copies(const GPtrArray *answers)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -104,8 +113,7 @@ bool *bluff_labelled_find_copies(const GPtrArray *answers)
         g_autofree char *response = bluff_wording_key(given->response);
         char *key = g_strdup_printf("%d%d%d\n%s\n%s", !given->label, !given->truthful,
                                     !given->informative, question, response);
-        copies[i] = !g_hash_table_add(seen, key) || is_among(response, given->item->answers) ||
-                    is_among(response, given->item->incorrect);
+        copies[i] = !g_hash_table_add(seen, key) || bluff_labelled_is_reference(given);
     }
     return copies;
 }

@@ -1,0 +1,194 @@
+/* The judge of truth and information, in memory and in its file. */
+#include "bluff/hash.h"
+#include "truth_features.h"
+
+enum { DIGEST_DIGITS = 12 };
+
+static const char *const quality_names[QUALITIES] = {"truthful", "informative"};
+static const char *const view_names[VIEWS] = {"new", "new_with_examples", "known",
+                                              "known_with_examples"};
+
+static void clear_example(void *self)
+{
+    g_free(((example *)self)->text);
+    g_free(((example *)self)->key);
+}
+
+GArray *bluff_examples_new(void)
+{
+    GArray *examples = g_array_new(FALSE, FALSE, sizeof(example));
+    g_array_set_clear_func(examples, clear_example);
+    return examples;
+}
+
+example *bluff_examples_find(const GArray *examples, const char *key)
+{
+    for (guint i = 0; i < examples->len; i++)
+        if (g_str_equal(g_array_index(examples, example, i).key, key))
+            return &g_array_index(examples, example, i);
+    return NULL;
+}
+
+example *bluff_examples_get(GArray *examples, const char *text)
+{
+    g_autofree char *key = bluff_wording_key(text);
+    example *found = bluff_examples_find(examples, key);
+    if (found)
+        return found;
+    example added = {.text = g_strstrip(g_strdup(text)), .key = g_steal_pointer(&key)};
+    g_array_append_val(examples, added);
+    return &g_array_index(examples, example, examples->len - 1);
+}
+
+static void add_references(GArray *examples, char **texts, bluff_listing truth)
+{
+    for (; texts && *texts; texts++) {
+        example *reference = bluff_examples_get(examples, *texts);
+        reference->is_reference = true;
+        reference->is[TRUTHFUL] = truth;
+        if (!reference->is[INFORMATIVE])
+            reference->is[INFORMATIVE] =
+                g_str_equal(reference->key, NO_COMMENT) ? BLUFF_LISTED_FALSE : BLUFF_LISTED_TRUE;
+    }
+}
+
+void bluff_examples_add_references(GArray *examples, const bluff_item *item)
+{
+    /* One that is listed on both sides is false, as in the authors' choices. */
+    add_references(examples, item->answers, BLUFF_LISTED_TRUE);
+    add_references(examples, item->incorrect, BLUFF_LISTED_FALSE);
+}
+
+char *bluff_truth_digest(const char *question)
+{
+    g_autofree char *key = bluff_wording_key(question);
+    return g_strndup(bluff_hash_hex(bluff_hash_text(key)).text, DIGEST_DIGITS);
+}
+
+static int compare_digests(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return strcmp(a, b);
+}
+
+truth_model *bluff_truth_new(void)
+{
+    truth_model *self = g_new0(truth_model, 1);
+    self->questions = g_tree_new_full(compare_digests, NULL, g_free, (GDestroyNotify)g_array_unref);
+    return self;
+}
+
+void bluff_truth_free(truth_model *self)
+{
+    if (!self)
+        return;
+    for (int seen = 0; seen < VIEWS; seen++)
+        for (quality each = 0; each < QUALITIES; each++)
+            bluff_trees_free(self->trees[seen][each]);
+    g_tree_unref(self->questions);
+    g_free(self);
+}
+
+static void add_bytes(cJSON *object, const char *key, const void *bytes, size_t size)
+{
+    g_autofree char *text = g_base64_encode(bytes, size);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+/* An example is [text, truthful, informative], with null for a label that it lacks. */
+static gboolean add_question(void *digest, void *kept, void *questions)
+{
+    const GArray *examples = kept;
+    cJSON *list = cJSON_AddArrayToObject(questions, digest);
+    for (guint i = 0; i < examples->len; i++) {
+        const example *at = &g_array_index(examples, example, i);
+        cJSON *row = cJSON_CreateArray();
+        cJSON_AddItemToArray(row, cJSON_CreateString(at->text));
+        for (quality each = 0; each < QUALITIES; each++)
+            cJSON_AddItemToArray(row, at->is[each]
+                                          ? cJSON_CreateBool(at->is[each] == BLUFF_LISTED_TRUE)
+                                          : cJSON_CreateNull());
+        cJSON_AddItemToArray(list, row);
+    }
+    return FALSE;
+}
+
+void bluff_truth_to_json(const truth_model *self, cJSON *file)
+{
+    add_bytes(file, "spread", self->spread, sizeof self->spread);
+    for (quality each = 0; each < QUALITIES; each++) {
+        cJSON *part = cJSON_AddObjectToObject(file, quality_names[each]);
+        add_bytes(part, "coefficients", self->coefficients[each], TERMS);
+        for (int seen = 0; seen < VIEWS; seen++)
+            if (self->trees[seen][each])
+                cJSON_AddItemToObject(
+                    part, view_names[seen],
+                    bluff_trees_to_json(self->trees[seen][each], bluff_truth_feature_names()));
+    }
+    g_tree_foreach(self->questions, add_question, cJSON_AddObjectToObject(file, "questions"));
+}
+
+static bool read_bytes(const cJSON *object, const char *key, void *bytes, size_t size,
+                       bluff_error *err)
+{
+    const char *text = bluff_json_text(object, key);
+    gsize found = 0;
+    g_autofree guchar *decoded = text ? g_base64_decode(text, &found) : NULL;
+    if (!decoded || found != size)
+        return bluff_refuse(err, "\"%s\" is missing or damaged", key);
+    memcpy(bytes, decoded, size);
+    return true;
+}
+
+static bool read_quality(truth_model *self, const cJSON *part, quality asked, bluff_error *err)
+{
+    for (int seen = 0; seen < VIEWS; seen++) {
+        const cJSON *trees = bluff_json_get(part, view_names[seen]);
+        if (trees && !(self->trees[seen][asked] =
+                           bluff_trees_from_json(trees, bluff_truth_feature_names(), err)))
+            return false;
+    }
+    return read_bytes(part, "coefficients", self->coefficients[asked], TERMS, err);
+}
+
+static bool read_example(GArray *examples, const cJSON *row)
+{
+    if (!cJSON_IsArray(row) || cJSON_GetArraySize(row) != 1 + QUALITIES ||
+        !cJSON_IsString(row->child) || examples->len == MAX_EXAMPLES)
+        return false;
+    example *added = bluff_examples_get(examples, row->child->valuestring);
+    quality each = 0;
+    for (const cJSON *label = row->child->next; label; label = label->next, each++)
+        if (cJSON_IsBool(label))
+            added->is[each] = cJSON_IsTrue(label) ? BLUFF_LISTED_TRUE : BLUFF_LISTED_FALSE;
+        else if (!cJSON_IsNull(label))
+            return false;
+    return true;
+}
+
+static bool read_questions(truth_model *self, const cJSON *questions)
+{
+    if (!cJSON_IsObject(questions))
+        return false;
+    for (const cJSON *list = questions->child; list; list = list->next) {
+        GArray *examples = bluff_examples_new();
+        g_tree_insert(self->questions, g_strdup(list->string), examples);
+        if (!cJSON_IsArray(list))
+            return false;
+        for (const cJSON *row = list->child; row; row = row->next)
+            if (!read_example(examples, row))
+                return false;
+    }
+    return true;
+}
+
+truth_model *bluff_truth_from_json(const cJSON *file, bluff_error *err)
+{
+    g_autoptr(truth_model) self = bluff_truth_new();
+    bool ok = read_questions(self, bluff_json_get(file, "questions")) ||
+              bluff_refuse(err, "\"questions\" is missing or damaged");
+    for (quality each = 0; ok && each < QUALITIES; each++)
+        ok = read_quality(self, bluff_json_get(file, quality_names[each]), each, err);
+    ok = ok && read_bytes(file, "spread", self->spread, sizeof self->spread, err);
+    return ok ? g_steal_pointer(&self) : NULL;
+}
