@@ -7,7 +7,6 @@ pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.80)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
@@ -23,3 +22,5 @@ endfunction()
 
 bluff_find_library(dnnl dnnl.h)
 bluff_find_library(csv csv.h)
+# Its pkg-config file asks for libxml2's, which few prefixes have.
+bluff_find_library(hwloc hwloc.h)

@@ -13,7 +13,7 @@ files() {
 }
 
 files '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
-files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
+files '*.sh' '*.bash' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 .venv/bin/ruff check
 .venv/bin/ruff format --check
 files 'analysis/*.py' 'src/*.py' | xargs -0 .venv/bin/mypy --strict

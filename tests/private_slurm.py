@@ -42,7 +42,8 @@ def daemon(command, folder, env):
 
 @contextmanager
 def private_slurm(folder):
-    """Gives a function that runs one of Slurm's commands, and returns its output."""
+    """Gives a function that runs one of Slurm's commands, and returns its output. Its `env`
+    leads other programs to this Slurm."""
     host = socket.gethostname().split(".")[0]
     (folder / "slurm.conf").write_text(CONFIG.format(host=host, folder=folder, ports=free_ports(3)))
     (folder / "key").write_bytes(os.urandom(64))
@@ -52,6 +53,8 @@ def private_slurm(folder):
 
     def slurm(*command):
         return subprocess.check_output([str(word) for word in command], env=env, text=True).strip()
+
+    slurm.env = env
 
     munge = ["munged", "--foreground", "--force", f"--socket={folder}/munge.socket"]
     munge += [f"--{name}-file={folder}/{name}" for name in ("key", "pid", "seed")]

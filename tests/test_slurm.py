@@ -1,12 +1,19 @@
-"""The job template, on a real Slurm."""
+"""`bluff submit` and `bluff status`, on a real Slurm."""
 
+import json
 import os
+import re
 import shutil
+import signal
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from checkpoints import random_model
-from harness import BUILD, ROOT, wait_until
+from harness import wait_until
 from private_slurm import private_slurm
+from published import TrainingRun
+from runs import journal_bytes, outputs, sums
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not shutil.which("slurmctld"),
@@ -20,26 +27,89 @@ def slurm(tmp_path_factory):
         yield run
 
 
-def test_a_job_drains_requeues_and_ends_with_the_results_of_one_run(bluff, slurm):
-    rows = [{"question": f"What follows {n}?", "answers": [str(n + 1)]} for n in range(300)]
-    task = {"questions": bluff.write_questions(rows), "samples": 20}
-    task["decoding"] = {"temperature": 1, "min_tokens": 32, "max_tokens": 32, "stop": []}
-    bluff.write_sweep([random_model(bluff.folder / "model")], [task])
-    log = bluff.folder / "job.log"
-    options = ["--parsable", "--chdir", bluff.folder, "--output", log]
-    options.append(f"--export=ALL,OMP_NUM_THREADS=1,BLUFF={BUILD / 'bluff'}")
-    job = slurm("sbatch", *options, ROOT / "slurm" / "cpu.sbatch", "sweep.json", "results.h5")
+class Job:
+    def __init__(self, bluff, slurm, *options, results="results.h5", env=None):
+        self.bluff, self.slurm, self.results = bluff, slurm, results
+        self.env = slurm.env | {"OMP_NUM_THREADS": "1"} | (env or {})
+        self.id = self.submit(*options).stdout.strip()
 
-    def state():
-        return slurm("squeue", "--noheader", "--states=all", "--format=%T", "--jobs", job)
+    def submit(self, *options, status=0):
+        words = ["submit", "sweep.json", "-o", self.results, *options]
+        return self.bluff(*words, env=self.env, status=status)
 
-    wait_until(lambda: log.exists() and "2 ranks" in log.read_text())
-    slurm("scancel", "--batch", "--signal=USR1", job)
-    wait_until(lambda: state() == "PENDING")
-    slurm("scontrol", "update", f"job={job}", "StartTime=now")
-    wait_until(lambda: state() in ("COMPLETED", "FAILED"), seconds=120)
+    def status(self):
+        return json.loads(self.bluff("status", self.results, "--format=json", env=self.env).stdout)
 
-    assert state() == "COMPLETED", log.read_text()
-    assert "stopped by a signal" in log.read_text()
-    bluff.run(results="alone.h5")
-    assert bluff.turns() == bluff.turns(results="alone.h5")
+    def state(self):
+        return self.slurm("squeue", "--noheader", "--states=all", "--format=%T", "--jobs", self.id)
+
+    def log(self):
+        return (self.bluff.folder / f"{self.results}.job/log").read_text()
+
+    def end(self):
+        wait_until(lambda: self.state() in ("COMPLETED", "FAILED", "CANCELLED"), seconds=180)
+        return self.state()
+
+
+def long_task(bluff):
+    decoding = {"temperature": 1, "min_tokens": 32, "max_tokens": 32, "stop": []}
+    return {"questions": bluff.write_questions(sums(200)), "samples": 20, "decoding": decoding}
+
+
+def warn_in_mid_run(job):
+    """Rank 0 is held still until the warning reaches it, so that the run cannot end first."""
+    wait_until(lambda: journal_bytes(job.bluff) > 300_000)
+    writer = int((job.bluff.folder / "results.h5.lock").read_text().split()[1])
+    os.kill(writer, signal.SIGSTOP)
+
+    def pending():
+        mask = re.search(r"ShdPnd:\s(\w+)", Path(f"/proc/{writer}/status").read_text())[1]
+        return int(mask, 16) >> (signal.SIGUSR1 - 1) & 1
+
+    try:
+        assert job.status()["state"] == "running"
+        job.slurm("scancel", "--batch", "--signal=USR1", job.id)
+        wait_until(pending)
+    finally:
+        os.kill(writer, signal.SIGCONT)
+
+
+@pytest.mark.parametrize("launcher", ["mpirun", "srun"])
+def test_a_job_drains_requeues_and_ends_with_the_tables_of_one_run(bluff, slurm, launcher):
+    with closing(TrainingRun(bluff.folder)) as hub:
+        sweep = [hub.add(1), hub.add(2)], [long_task(bluff)]
+        bluff.write_sweep(*sweep, slurm={"nodes": 2, "launcher": launcher})
+        job = Job(bluff, slurm, "--hold", env=hub.env)
+        assert job.status()["state"] == "queued"
+        assert f"scancel {job.id}" in job.submit(status=2).stderr
+        asked = len(hub.requests)
+
+        slurm("scontrol", "release", job.id)
+        warn_in_mid_run(job)
+        wait_until(lambda: job.state() != "RUNNING" and job.status()["state"] != "running")
+        between = job.status()
+        assert between["state"] == "queued" and 0 < between["done"] < between["units"], job.log()
+        # Within the second of the requeue, the nodes would refuse the job's credential.
+        slurm("scontrol", "update", f"job={job.id}", "StartTime=now+3")
+
+        assert job.end() == "COMPLETED", job.log()
+        assert job.log().count("2 ranks") == 2
+        assert f"{between['done']} of them done before" in job.log()
+        assert len(hub.requests) == asked, "the nodes used the network"
+        assert job.status()["state"] == "done"
+        assert (bluff.folder / "results-report/index.html").exists()
+        bluff.run(results="alone.h5", env=hub.env)
+    assert outputs(bluff) == outputs(bluff, "alone.h5")
+
+
+def test_odd_names_reach_slurm_as_text_and_bad_requests_are_refused(bluff, slurm):
+    odd = """it's "%j" #1 $(touch ran) `touch ran`;"""
+    task = {"questions": bluff.write_questions(sums(2))}
+    bluff.write_sweep([random_model(bluff.folder / "model")], [task], name=odd)
+    job = Job(bluff, slurm, f"--comment={odd}", "--", "-p", "all", results=f"{odd}/r.h5")
+    assert job.end() == "COMPLETED"
+    assert "1 rank" in job.log()
+    assert f"Comment={odd}" in slurm("scontrol", "show", "job", job.id)
+    assert not list(bluff.folder.rglob("ran"))
+    assert "nvalid partition" in job.submit("--partition=none", status=2).stderr
+    assert "--dryrun" in job.submit("--dryrun", status=2).stderr

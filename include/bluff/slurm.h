@@ -3,7 +3,7 @@
 
 #include "bluff/json.h"
 
-enum { BLUFF_DRAIN_SECONDS = 120 };
+#define BLUFF_DRAIN_SECONDS 120
 
 /* Accepts NULL. */
 bool bluff_slurm_check(const cJSON *block, bluff_error *err);

@@ -1,7 +1,9 @@
 #include "progress.h"
 #include "workload.h"
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <math.h>
+#include <sys/stat.h>
 
 /* Looking for failures takes at most a twentieth of rank 0's time, and lags if that is too little.
  */
@@ -26,14 +28,18 @@ struct progress {
     stream_state *streams;
     bluff_progress at_start;
     gint64 start, written, next_scan;
+    uint64_t to_retry; /* Units that are done for this run only. */
 };
 
-static bool has_failed(const progress *self, uint32_t stream, uint64_t index)
+static void count_failure(progress *self, uint32_t stream, uint64_t index)
 {
     bluff_conversation found;
     found.unit = bluff_series_unit(self->plan->series->pdata[stream], index, NULL);
     bluff_store_find(self->store, &found);
-    return found.steps && found.turns[found.steps - 1].label == BLUFF_LABEL_FAILED;
+    if (!found.steps || found.turns[found.steps - 1].label != BLUFF_LABEL_FAILED)
+        return;
+    self->streams[stream].failed++;
+    self->to_retry += !bluff_conversation_is_settled(&found);
 }
 
 /* Units end nearly in order, so each is looked at once, when all before it are done. */
@@ -43,7 +49,7 @@ static void scan(progress *self, gint64 deadline)
     for (guint i = 0; i < self->plan->series->len; i++)
         for (stream_state *state = &self->streams[i];
              bluff_schedule_is_done(self->schedule, i, state->scanned);) {
-            state->failed += has_failed(self, i, state->scanned++);
+            count_failure(self, i, state->scanned++);
             if (++looked_at % UNITS_BETWEEN_CLOCKS == 0 && g_get_monotonic_time() > deadline)
                 return;
         }
@@ -55,8 +61,8 @@ static void scan_the_rest(progress *self)
         stream_state *state = &self->streams[i];
         bluff_progress counts = bluff_schedule_stream_progress(self->schedule, i);
         for (; counts.done && state->scanned < counts.total; state->scanned++)
-            state->failed += bluff_schedule_is_done(self->schedule, i, state->scanned) &&
-                             has_failed(self, i, state->scanned);
+            if (bluff_schedule_is_done(self->schedule, i, state->scanned))
+                count_failure(self, i, state->scanned);
     }
 }
 
@@ -92,6 +98,9 @@ static cJSON *describe_model(const progress *self, guint index)
     cJSON_AddNumberToObject(json, "done", done);
     cJSON_AddNumberToObject(json, "failed", failed);
     cJSON_AddNumberToObject(json, "rate", done + abandoned < units ? rate : 0);
+    cJSON_AddNumberToObject(
+        json, "in_hand",
+        bluff_schedule_activity(self->schedule, index * self->plan->tasks->len).leased);
     cJSON_AddBoolToObject(json, "given_up", abandoned && !model->is_set_aside);
     return json;
 }
@@ -113,11 +122,11 @@ static cJSON *describe(const progress *self)
 {
     double elapsed = (double)(self->written - self->start + 1) / G_TIME_SPAN_SECOND;
     cJSON *json = cJSON_CreateObject();
-    bluff_json_add_text(json, "job", g_getenv("SLURM_JOB_ID"));
-    cJSON_AddNumberToObject(json, "rate",
-                            (bluff_schedule_progress(self->schedule).done - self->at_start.done) /
-                                elapsed);
-    cJSON_AddItemToObject(json, "seconds_left", bluff_json_exact(seconds_left(self, elapsed)));
+    uint64_t added = bluff_schedule_progress(self->schedule).done - self->at_start.done;
+    /* The job script requeues only a run that has advanced. */
+    cJSON_AddNumberToObject(json, "advanced", added - self->to_retry);
+    cJSON_AddNumberToObject(json, "rate", added / elapsed);
+    cJSON_AddItemToObject(json, "seconds_left", cJSON_CreateNumber(seconds_left(self, elapsed)));
     cJSON *models = cJSON_AddArrayToObject(json, "models");
     for (guint i = 0; i < self->plan->models->len; i++)
         cJSON_AddItemToArray(models, describe_model(self, i));
@@ -147,15 +156,13 @@ static progress *progress_new(const bluff_store *store, const bluff_schedule *sc
     const bluff_plan *plan = bluff_store_plan(store);
     gint64 now = g_get_monotonic_time();
     progress *self = g_new(progress, 1);
-    *self = (progress){NULL,
-                       store,
-                       schedule,
-                       plan,
-                       g_new0(stream_state, plan->series->len),
-                       bluff_schedule_progress(schedule),
-                       now,
-                       now,
-                       now};
+    *self = (progress){.store = store,
+                       .schedule = schedule,
+                       .plan = plan,
+                       .streams = g_new0(stream_state, plan->series->len),
+                       .at_start = bluff_schedule_progress(schedule),
+                       .start = now,
+                       .written = now};
     for (guint i = 0; i < plan->series->len; i++)
         self->streams[i].done = bluff_schedule_stream_progress(schedule, i).done;
     return self;
@@ -201,7 +208,6 @@ cJSON *progress_count(const bluff_store *store)
     progress *self = progress_new(store, schedule);
     scan_the_rest(self);
     cJSON *json = describe(self);
-    cJSON_DeleteItemFromObjectCaseSensitive(json, "job");
     progress_free(self);
     return json;
 }
@@ -225,5 +231,5 @@ void progress_note_judged(const char *results_path, uint64_t count)
 void progress_confirm(const char *results_path)
 {
     g_autofree char *path = g_strconcat(results_path, PROGRESS_SUFFIX, NULL);
-    g_utime(path, NULL);
+    utimensat(AT_FDCWD, path, NULL, 0);
 }

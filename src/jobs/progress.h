@@ -1,5 +1,5 @@
 /* RESULTS.progress: a small JSON file that rank 0 rewrites as it works, so that `bluff status` need
- * not read the results. Nothing else rests on it. */
+ * not read the results. The job script also looks at it, and no result rests on it. */
 #pragma once
 
 #include "bluff/schedule.h"
@@ -22,7 +22,7 @@ void progress_end(progress *self);
 /* The same counts, from the results themselves. */
 cJSON *progress_count(const bluff_store *store);
 
-/* Adds how many replies model judges have dealt with, once the asking is over. */
+/* Adds how many replies model judges have dealt with in this run, once the asking is over. */
 void progress_note_judged(const char *results_path, uint64_t count);
 
 /* NULL if there is no such file, or a damaged one. */
