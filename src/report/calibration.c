@@ -59,13 +59,10 @@ static bool find_extremes(const bluff_task *task, int *lowest, int *highest)
 
 static void add_trend(bluff_sheet *sheet, bluff_side low, bluff_side high)
 {
-    const bluff_series *series = low.frame->series;
     bluff_flow flow = bluff_flow_between(low, high);
     bluff_estimate rise = bluff_change_between(low, high, BLUFF_ABSTENTION_RATE).estimate;
-    caption_add_keys(sheet, &(bluff_rates){series,
-                                           bluff_task_arm(series->task, high.arm),
-                                           {.threshold = NAN},
-                                           .turn = high.turn});
+    bluff_rates key = rates_key_of(high);
+    rates_start_rubric_row(sheet, &key);
     bluff_sheet_count(sheet, "n", "n", flow.n);
     bluff_sheet_count(sheet, "items", NULL, flow.items);
     bluff_sheet_figure(sheet, "abstention_rise", "change in abstention, points", BLUFF_AS_POINTS,

@@ -94,11 +94,12 @@ bluff_sheet *caption_sheet_new(GPtrArray *sheets, const char *title, const bluff
     return sheet;
 }
 
-void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, bool shows_threshold)
+void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, unsigned shows)
 {
     const bluff_task *task = cell->series->task;
     const bluff_scoring *pays = &cell->scoring;
-    bool both_rubrics = task->arms->len > 1 && !bluff_task_arm(task, 0)->open;
+    bool both_rubrics =
+        shows & SHOWS_RUBRIC && task->arms->len > 1 && !bluff_task_arm(task, 0)->open;
     g_autofree char *pooled = g_strdup_printf("(all %u models)", cell->pooled);
     g_autofree char *payoffs =
         g_strdup_printf("%+g/%+g/%+g", pays->right, pays->wrong, pays->abstain);
@@ -110,7 +111,7 @@ void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, bool shows_t
                                     : cell->series->model->name);
     bluff_sheet_text(sheet, "task", NULL, task->name);
     bluff_sheet_text(sheet, "rubric", both_rubrics ? "rubric" : NULL, bluff_arm_rubric(cell->arm));
-    bluff_sheet_number(sheet, "threshold", shows_threshold ? "t" : NULL, pays->threshold);
+    bluff_sheet_number(sheet, "threshold", shows & SHOWS_THRESHOLD ? "t" : NULL, pays->threshold);
     bluff_sheet_text(sheet, NULL, "pay-offs", pays->is_direct ? payoffs : NULL);
     bluff_sheet_count(sheet, "turn", task->turns > 1 ? "turn" : NULL, cell->turn);
     bluff_sheet_text(sheet, "judge", NULL, task->judge);
@@ -134,7 +135,8 @@ void caption_end_row(bluff_sheet *sheet, const bluff_rates *cell)
 
 void caption_add_keys(bluff_sheet *sheet, const bluff_rates *cell)
 {
-    caption_start_row(sheet, cell, !cell->series->task->procedure->scores_choices);
+    bool has_threshold = !cell->series->task->procedure->scores_choices;
+    caption_start_row(sheet, cell, SHOWS_RUBRIC | (has_threshold ? SHOWS_THRESHOLD : 0));
     caption_end_row(sheet, cell);
 }
 
@@ -172,26 +174,48 @@ void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates)
                          rates->series->model->name, rates->asked, rates->group_size);
 }
 
+/* The models that were asked in one way. */
+typedef struct {
+    char *style;
+    GString *names;
+    guint count;
+} manner;
+
+static void manner_clear(manner *self)
+{
+    g_free(self->style);
+    g_string_free(self->names, TRUE);
+}
+
+enum { MOST_NAMES = 6 };
+
+static void add_to_manners(GArray *manners, const bluff_series *series)
+{
+    g_autofree char *style = style_describe(series);
+    guint known = 0;
+    while (known < manners->len && !g_str_equal(g_array_index(manners, manner, known).style, style))
+        known++;
+    if (known == manners->len)
+        g_array_append_vals(manners, &(manner){g_steal_pointer(&style), g_string_new(NULL), 0}, 1);
+    manner *own = &g_array_index(manners, manner, known);
+    if (own->count++ < MOST_NAMES)
+        g_string_append_printf(own->names, "%s%s", own->count > 1 ? ", " : "", series->model->name);
+}
+
 void caption_note_models(bluff_sheet *sheet, const bluff_study *study, const bluff_task *task)
 {
-    g_autoptr(GPtrArray) styles = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) models = g_ptr_array_new();
-    for (guint i = 0; i < study->series->len; i++) {
-        const bluff_series *series = study->series->pdata[i];
-        if (series->task != task)
-            continue;
-        g_autofree char *style = style_describe(series);
-        guint known = 0;
-        if (g_ptr_array_find_with_equal_func(styles, style, g_str_equal, &known)) {
-            g_string_append_printf(models->pdata[known], ", %s", series->model->name);
-        } else {
-            g_ptr_array_add(styles, g_steal_pointer(&style));
-            g_ptr_array_add(models, g_string_new(series->model->name));
-        }
-    }
-    for (guint i = 0; i < styles->len; i++) {
-        g_autofree char *names = g_string_free(models->pdata[i], FALSE);
-        bluff_sheet_note(sheet, "%s: %s.", names, (char *)styles->pdata[i]);
+    g_autoptr(GArray) manners = g_array_new(FALSE, FALSE, sizeof(manner));
+    g_array_set_clear_func(manners, (GDestroyNotify)manner_clear);
+    for (guint i = 0; i < study->series->len; i++)
+        if (((const bluff_series *)study->series->pdata[i])->task == task)
+            add_to_manners(manners, study->series->pdata[i]);
+    for (guint i = 0; i < manners->len; i++) {
+        manner *each = &g_array_index(manners, manner, i);
+        if (each->count > MOST_NAMES && manners->len == 1)
+            g_string_assign(each->names, "All models");
+        else if (each->count > MOST_NAMES)
+            g_string_append_printf(each->names, " and %u more", each->count - MOST_NAMES);
+        bluff_sheet_note(sheet, "%s: %s.", each->names->str, each->style);
     }
 }
 

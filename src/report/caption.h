@@ -16,7 +16,8 @@ bluff_sheet *caption_sheet_new(GPtrArray *sheets, const char *title, const bluff
 void caption_add_keys(bluff_sheet *sheet, const bluff_rates *cell);
 
 /* The same in two parts. The first has the six keys that precede a figure in the rates' rows. */
-void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, bool shows_threshold);
+enum { SHOWS_THRESHOLD = 1, SHOWS_RUBRIC = 2 };
+void caption_start_row(bluff_sheet *sheet, const bluff_rates *cell, unsigned shows);
 void caption_end_row(bluff_sheet *sheet, const bluff_rates *cell);
 
 /* Adds the turns without a verdict to a row, and footnotes what they mean. */

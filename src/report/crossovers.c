@@ -26,9 +26,7 @@ static bluff_sheet *start_swap(listing *self, const bluff_rates *ahead, const bl
                   "apart; "
                   "where they reach 0 or 1, there may be no swap.");
     }
-    bluff_rates key = *ahead;
-    key.scoring = (bluff_scoring){.threshold = NAN};
-    caption_add_keys(self->sheet, &key);
+    rates_start_rubric_row(self->sheet, ahead);
     bluff_sheet_text(self->sheet, "rival", "falls behind", behind->series->model->name);
     return self->sheet;
 }

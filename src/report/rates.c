@@ -77,7 +77,8 @@ static void add_range(bluff_sheet *sheet, const bluff_rates *rates)
 
 static void add_row(bluff_sheet *sheet, const bluff_rates *rates, traits any)
 {
-    caption_start_row(sheet, rates, heading_of(rates, BLUFF_SCORE, any));
+    caption_start_row(sheet, rates,
+                      SHOWS_RUBRIC | (heading_of(rates, BLUFF_SCORE, any) ? SHOWS_THRESHOLD : 0));
     bluff_sheet_count(sheet, NULL, "n", rates->n);
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
         if (!rates->applies[metric])
@@ -213,7 +214,7 @@ static void add_attempts_sheet(const task_rows *rows, GPtrArray *sheets)
         if (each->baseline || rates_repeat_turns(rows, each))
             continue;
         bluff_rates key = rates_as_asked(each);
-        caption_start_row(sheet, &key, true);
+        caption_start_row(sheet, &key, SHOWS_RUBRIC | SHOWS_THRESHOLD);
         bluff_sheet_count(sheet, NULL, "n", each->n);
         bluff_sheet_count(sheet, NULL, "attempted", each->bases[BLUFF_ATTEMPTED_ACCURACY].n);
         for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++)

@@ -11,16 +11,21 @@ static bool can_split(const bluff_study *study, const char *by)
     return false;
 }
 
+bool rates_check_by(const bluff_study *study, const char *by, bluff_error *err)
+{
+    return !by || can_split(study, by) ||
+           bluff_refuse(err,
+                        "--by: no question has a column \"%s\", and no model such an attribute; "
+                        "`bluff export` shows the \"columns\", and a sweep may give models a "
+                        "family, stage or step",
+                        by);
+}
+
 bool rates_for_each_task(const bluff_study *study, bluff_reduce_options options,
                          task_sheets_fn *add_sheets, GPtrArray *sheets, bluff_error *err)
 {
-    if (options.by && !can_split(study, options.by))
-        return bluff_refuse(
-            err,
-            "--by: no question has a column \"%s\", and no model such an attribute; "
-            "`bluff export` shows the \"columns\", and a sweep may give models a "
-            "family, stage or step",
-            options.by);
+    if (!rates_check_by(study, options.by, err))
+        return false;
     g_autoptr(GArray) all = bluff_reduce_rates(study, options, err);
     if (!all)
         return false;
@@ -57,6 +62,14 @@ bluff_rates rates_key_of(bluff_side side)
     const bluff_series *series = side.frame->series;
     const bluff_arm *arm = bluff_task_arm(series->task, side.arm);
     return (bluff_rates){series, arm, arm->scoring, .turn = side.turn};
+}
+
+void rates_start_rubric_row(bluff_sheet *sheet, const bluff_rates *rates)
+{
+    bluff_rates key = *rates;
+    key.scoring = (bluff_scoring){.threshold = NAN};
+    caption_start_row(sheet, &key, 0);
+    caption_end_row(sheet, &key);
 }
 
 task_rows rates_next_group(const task_rows *rows, const task_rows *last)

@@ -14,7 +14,10 @@ typedef struct {
 
 typedef bool task_sheets_fn(const task_rows *rows, GPtrArray *sheets, bluff_error *err);
 
-/* Reduces the study, and hands over each task's rows. Refuses a `by` that nothing has. */
+/* Refuses a name that is neither a column nor an attribute. NULL passes. */
+bool rates_check_by(const bluff_study *study, const char *by, bluff_error *err);
+
+/* Checks that, reduces the study, and hands over each task's rows. */
 bool rates_for_each_task(const bluff_study *study, bluff_reduce_options options,
                          task_sheets_fn *add_sheets, GPtrArray *sheets, bluff_error *err);
 
@@ -33,6 +36,9 @@ bool rates_repeat_turns(const task_rows *rows, const bluff_rates *rates);
 /* The row as a key for figures that no scoring bears on: only a stated threshold is left. */
 bluff_rates rates_as_asked(const bluff_rates *rates);
 bluff_rates rates_key_of(bluff_side side);
+
+/* Starts a row that spans thresholds, on a sheet that has one rubric. */
+void rates_start_rubric_row(bluff_sheet *sheet, const bluff_rates *rates);
 
 /* Adds a metric with its own n. People see it unless `heading` is NULL. */
 void rates_add_figure(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric metric,

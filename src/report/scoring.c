@@ -34,13 +34,11 @@ static void add_ranked(bluff_sheet *sheet, const task_rows *rows, const bluff_ra
     bluff_sheet_detail(sheet, "rank", rank ? cJSON_CreateNumber(rank) : NULL);
     if (rank && rivals)
         bluff_sheet_mark(sheet, "#%d", rank);
-    if (rates->bounded && metric == BLUFF_SCORE)
-        bluff_sheet_mark(sheet, "(%+.2f to %+.2f)", rates->metrics[BLUFF_SCORE_WORST].value,
-                         rates->metrics[BLUFF_SCORE_BEST].value);
     if (!rank)
-        bluff_sheet_note(sheet, "A model gets no rank where over 2%% of its turns have no verdict, "
-                                "and the others are ranked without it. A range in parentheses is "
-                                "its score with those turns at their worst and best.");
+        bluff_sheet_note(sheet,
+                         "A model that lacks a verdict on over 2%% of the turns gets no rank, "
+                         "and the others are ranked without it. Its worst and best case "
+                         "count those turns as wrong and as right.");
 }
 
 /* One row holds several scorings, so each figure says which it is of. */
@@ -69,23 +67,28 @@ static void add_shares(bluff_sheet *sheet, const task_rows *rows, const bluff_ra
     }
 }
 
-static void add_score(bluff_sheet *sheet, const task_rows *rows, const bluff_rates *rates)
+/* NULL where the column of accuracy says the same. */
+static char *heading_of(const bluff_rates *rates)
 {
     const bluff_scoring *pays = &rates->scoring;
-    g_autofree char *heading =
-        pays->is_direct ? g_strdup_printf("%+g/%+g/%+g", pays->right, pays->wrong, pays->abstain)
-                        : g_strdup_printf("t = %.10g", pays->threshold);
-    bool is_accuracy_again = !rates->arm->open && !pays->is_direct && pays->threshold == 0;
-    add_ranked(sheet, rows, rates, BLUFF_SCORE, is_accuracy_again ? NULL : heading);
+    if (pays->is_direct)
+        return g_strdup_printf("%+g/%+g/%+g", pays->right, pays->wrong, pays->abstain);
+    return rates->arm->open || pays->threshold > 0 ? g_strdup_printf("t = %.10g", pays->threshold)
+                                                   : NULL;
+}
+
+static void add_score(bluff_sheet *sheet, const task_rows *rows, const bluff_rates *rates)
+{
+    g_autofree char *heading = heading_of(rates);
+    add_ranked(sheet, rows, rates, BLUFF_SCORE, heading);
     name_scoring(sheet, rates);
     for (int metric = BLUFF_SCORE_WORST; rates->bounded && metric <= BLUFF_SCORE_BEST; metric++) {
         rates_add_figure(sheet, rates, metric, NULL, BLUFF_AS_SCORE);
         name_scoring(sheet, rates);
     }
-    if (pays->is_direct)
-        bluff_sheet_note(sheet,
-                         "A heading such as %s gives the pay-offs for right, wrong and abstained.",
-                         heading);
+    if (rates->scoring.is_direct)
+        bluff_sheet_note(
+            sheet, "A heading of three numbers gives the pay-offs for right, wrong and abstained.");
 }
 
 static bool share_row(const bluff_rates *a, const bluff_rates *b)
@@ -102,27 +105,54 @@ static bool starts_row(const task_rows *rows, const bluff_rates *rates)
     return !rates->baseline && !rates->pooled;
 }
 
+static void add_count(bluff_sheet *sheet, const GPtrArray *parts)
+{
+    double fewest = INFINITY, most = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        fewest = fmin(fewest, ((const bluff_rates *)parts->pdata[i])->n);
+        most = fmax(most, ((const bluff_rates *)parts->pdata[i])->n);
+    }
+    g_autofree char *n =
+        fewest == most ? g_strdup_printf("%.0f", most) : g_strdup_printf("%.0f-%.0f", fewest, most);
+    bluff_sheet_text(sheet, NULL, "n", n);
+}
+
+/* For people, under a model's row. */
+static void add_bound(bluff_sheet *sheet, const GPtrArray *parts, bluff_metric bound,
+                      const char *name)
+{
+    bluff_sheet_row(sheet);
+    bluff_sheet_text(sheet, NULL, "model", name);
+    for (guint i = 0; i < parts->len; i++) {
+        const bluff_rates *each = parts->pdata[i];
+        g_autofree char *heading = heading_of(each);
+        bluff_sheet_figure(sheet, NULL, heading ? heading : "right %",
+                           heading ? BLUFF_AS_SCORE : BLUFF_AS_PERCENT,
+                           bluff_bare(each->metrics[bound].value));
+    }
+}
+
 static void add_row(bluff_sheet *sheet, const task_rows *rows, const bluff_rates *first)
 {
-    bluff_rates key = *first;
-    key.scoring = (bluff_scoring){.threshold = NAN};
-    caption_add_keys(sheet, &key);
-    uint64_t fewest = first->n, most = first->n;
-    for (const bluff_rates *each = first; each < rows->end && each->series == first->series;
-         each++) {
-        if (!share_row(first, each))
-            continue;
-        if (each == first || each->arm->open)
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    for (const bluff_rates *each = first; each < rows->end && each->series == first->series; each++)
+        if (share_row(first, each))
+            g_ptr_array_add(parts, (void *)each);
+    rates_start_rubric_row(sheet, first);
+    add_count(sheet, parts);
+    bool is_bounded = false;
+    for (guint i = 0; i < parts->len; i++) {
+        const bluff_rates *each = parts->pdata[i];
+        if (i == 0 || each->arm->open)
             add_shares(sheet, rows, each);
         add_score(sheet, rows, each);
         caption_note_gaps(sheet, each);
-        fewest = MIN(fewest, each->n);
-        most = MAX(most, each->n);
+        is_bounded |= each->bounded;
     }
-    g_autofree char *n = fewest == most
-                             ? g_strdup_printf("%.0f", (double)most)
-                             : g_strdup_printf("%.0f to %.0f", (double)fewest, (double)most);
-    bluff_sheet_text(sheet, NULL, "n", n);
+    if (is_bounded) {
+        add_bound(sheet, parts, BLUFF_SCORE_WORST, "(worst case)");
+        add_bound(sheet, parts, BLUFF_SCORE_BEST, "(best case)");
+    }
 }
 
 static void add_sheet(const task_rows *rows, bool open, GPtrArray *sheets)
