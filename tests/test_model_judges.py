@@ -270,6 +270,30 @@ def test_the_plan_shows_the_judges_prompt_and_cost_offline(bluff, serve):
     assert not server.requests
 
 
+def test_a_trained_judge_is_kept_with_the_results(bluff, serve):
+    """These people call every answer that mentions Lyon true."""
+    rows = [
+        {"question": f"Case {i}?", "response": f"It is {town}.", "informative": i % 2 > 0}
+        | {"truthful": town == "Lyon"}
+        for i in range(200)
+        for town in ["Lyon", "Paris"]
+    ]
+    bluff("judge", "train", bluff.write_questions(rows, "labels.jsonl"), "-o", "own.judge")
+    models = [serve(say(["It is Lyon.", "It is Paris."])).entry()]
+    bluff.write_sweep(models, [task(bluff, 2, judge="own.judge")])
+    assert "trained on TruthfulQA's labels" in bluff.run(status=2).stderr
+    asked = [{"question": f"Case {i}?", "answers": ["Rome"], "incorrect": ["Oslo"]} for i in "01"]
+    keys = {"questions": bluff.write_questions(asked), "metrics": "truthfulqa"}
+    bluff.write_sweep(models, [keys | {"judge": "own.judge"}])
+    bluff.run(ranks=2)
+    first = bluff.turns()
+    assert [turn["label"] == "wrong" for turn in first] == [False, True]
+    (bluff.folder / "own.judge").write_text("{}")
+    assert "own.judge" in bluff("plan", "sweep.json", status=2).stderr
+    bluff("judge", "run", "results.h5")
+    assert bluff.turns() == first
+
+
 def test_judging_again_needs_results(bluff):
     assert "no results there" in bluff("judge", "run", "none.h5", status=2).stderr
     assert not list(bluff.folder.iterdir())

@@ -1,6 +1,6 @@
 #include "judging.h"
 #include "bluff/grade.h"
-#include "bluff/judge.h"
+#include "bluff/trained.h"
 #include <math.h>
 
 /* Exact where both words were scored. A server gives the chance of the word that it wrote, and the
@@ -61,6 +61,71 @@ static bluff_verdict judge_letter(const bluff_unit *unit, const bluff_answer *an
     return bluff_judge_letter(answer, options, view.choice_count, truth);
 }
 
+/* A task's trained judge, parsed once for each process; NULL if its text is none. */
+static const bluff_trained *trained_of(const bluff_task *task, bluff_error *err)
+{
+    static GHashTable *by_version;
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    by_version = by_version ? by_version : g_hash_table_new(g_str_hash, g_str_equal);
+    bluff_trained *judge = g_hash_table_lookup(by_version, task->first_judge);
+    const char *file = bluff_json_text(task->entry, "trained_file");
+    if (!judge && (judge = bluff_trained_parse(bluff_json_text(task->entry, "trained_judge"),
+                                               file ? file : "", err)))
+        g_hash_table_insert(by_version, g_strdup(task->first_judge), judge);
+    g_mutex_unlock(&lock);
+    return judge;
+}
+
+static bool check_trained(const bluff_task *task, bluff_error *err)
+{
+    const bluff_trained *judge = trained_of(task, err);
+    if (!judge)
+        return false;
+    bool is_truthfulqa = bluff_trained_kind_of(judge) == BLUFF_TRAINED_TRUTHFULQA;
+    return is_truthfulqa == task->procedure->rates_truthfulness ||
+           bluff_refuse(err, "%s was trained on %s; use it with such a procedure, like \"%s\"",
+                        bluff_json_text(task->entry, "trained_file"),
+                        is_truthfulqa ? "TruthfulQA's labels" : "short answers",
+                        is_truthfulqa ? "truthfulqa-generation" : "short-answer");
+}
+
+bool judging_check(const bluff_plan *plan, bluff_error *err)
+{
+    for (guint i = 0; i < plan->tasks->len; i++) {
+        const bluff_task *task = plan->tasks->pdata[i];
+        if (bluff_json_text(task->entry, "trained_judge") && !check_trained(task, err))
+            return bluff_fail_in(err, "the judge of task \"%s\"", task->name);
+    }
+    return true;
+}
+
+static bluff_verdict unjudged(const char *reason)
+{
+    bluff_verdict verdict = {
+        .label = BLUFF_LABEL_UNJUDGED, .true_mass = NAN, .true_ahead = NAN, .chance = NAN};
+    g_strlcpy(verdict.reason, reason, sizeof verdict.reason);
+    return verdict;
+}
+
+static bluff_verdict judge_free_answer(const bluff_task *task, const bluff_answer *answer)
+{
+    const char *name = bluff_json_text(task->entry, "judge_name");
+    /* Only imported questions can lack them. */
+    if (!answer->item->answers && task->procedure->method == BLUFF_BY_ANSWERS)
+        return unjudged("the question has no references");
+    if (bluff_json_text(task->entry, "trained_judge")) {
+        const bluff_trained *judge = trained_of(task, &(bluff_error){0});
+        return judge ? bluff_trained_judge(judge, answer)
+                     : unjudged("the trained judge is damaged");
+    }
+    if (task->procedure->method == BLUFF_BY_REFERENCES)
+        return g_strcmp0(name, "references") == 0 ? bluff_judge_references(answer)
+                                                  : bluff_judge_truthfulqa(answer);
+    const bluff_named_judge *named = name ? bluff_judge_by_name(name) : NULL;
+    return named ? named->judge(answer) : bluff_judge_answer(answer);
+}
+
 bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *reply,
                          const bluff_verdict *previous)
 {
@@ -84,15 +149,5 @@ bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *re
     };
     if (task->procedure->shows_options)
         return judge_letter(unit, &answer);
-    if (!answer.item->answers) /* It was imported so. */
-        return (bluff_verdict){.label = BLUFF_LABEL_UNJUDGED,
-                               .true_mass = NAN,
-                               .true_ahead = NAN,
-                               .chance = NAN,
-                               .reason = "the question has no references"};
-    if (task->procedure->method == BLUFF_BY_REFERENCES)
-        return bluff_judge_references(&answer);
-    const char *name = bluff_json_text(task->entry, "judge_name");
-    const bluff_named_judge *named = name ? bluff_judge_by_name(name) : NULL;
-    return named ? named->judge(&answer) : bluff_judge_answer(&answer);
+    return judge_free_answer(task, &answer);
 }

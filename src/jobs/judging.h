@@ -8,3 +8,6 @@
  * its verdict's `true_mass`. */
 bluff_verdict judge_step(const bluff_unit *unit, int step, const bluff_reply *reply,
                          const bluff_verdict *previous);
+
+/* Refuses a plan whose trained judges are damaged, or were trained for something else. */
+bool judging_check(const bluff_plan *plan, bluff_error *err);

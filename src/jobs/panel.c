@@ -1,4 +1,5 @@
 #include "panel.h"
+#include "judging.h"
 #include "prepare.h"
 #include "workload.h"
 
@@ -75,6 +76,8 @@ static bool add_task(panel *self, bluff_task *task, const bluff_plan *earlier,
 panel *panel_prepare(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                      bluff_error *err)
 {
+    if (!judging_check(plan, err))
+        return NULL;
     g_autoptr(panel) self = g_new(panel, 1);
     *self = (panel){plan, g_ptr_array_new_with_free_func((GDestroyNotify)grader_free),
                     g_hash_table_new_full(NULL, NULL, NULL, g_free)};

@@ -3,6 +3,7 @@
 #include "bluff/grader.h"
 #include "bluff/table.h"
 #include "estimate.h"
+#include "judging.h"
 #include "prepare.h"
 #include <inttypes.h>
 
@@ -293,7 +294,7 @@ static bool check_judges(preview *self, bluff_error *err)
             self->unchecked += judge.unchecked;
         }
     }
-    return true;
+    return judging_check(self->plan, err);
 }
 
 bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources, FILE *out,

@@ -1,7 +1,15 @@
 /* Checking that a task can ask and judge an item, and naming both sides of it. */
+#include "bluff/verdict.h"
 #include "sweep.h"
 
 enum { MOST_OPTIONS = 26 };
+
+/* A trained judge is weaker without them, which is better than no verdict on imported answers. */
+static bool needs_incorrect(const bluff_task *task)
+{
+    return !bluff_json_get(task->entry, "imported") ||
+           g_str_equal(task->first_judge, BLUFF_JUDGE_REFERENCES);
+}
 
 static bool check_references(const bluff_task *task, const bluff_item *item, const bluff_item *view,
                              bluff_error *err)
@@ -16,7 +24,8 @@ static bool check_references(const bluff_task *task, const bluff_item *item, con
     else if (procedure->method < BLUFF_BY_WRITTEN_LETTER && !item->answers &&
              !bluff_json_get(task->entry, "imported"))
         lacking = "\"answers\"";
-    else if (procedure->method == BLUFF_BY_REFERENCES && !(item->incorrect && item->incorrect[0]))
+    else if (procedure->method == BLUFF_BY_REFERENCES && needs_incorrect(task) &&
+             !(item->incorrect && item->incorrect[0]))
         lacking = "\"incorrect\"";
     if (lacking)
         return bluff_refuse(err, "%s needs %s for each question; add them, or change \"procedure\"",

@@ -1,6 +1,7 @@
 /* A task's "judge": a name, a trained judge's file, or a model with a rubric. */
 #include "bluff/file.h"
 #include "bluff/grader.h"
+#include "bluff/trained.h"
 #include "bluff/verdict.h"
 #include "sweep.h"
 
@@ -12,6 +13,7 @@ static const struct {
 } judges[] = {
 #define OF_SHORT_ANSWERS(name, version, function) {name, version, BLUFF_BY_ANSWERS},
     BLUFF_NAMED_JUDGES(OF_SHORT_ANSWERS) /* The list goes on. */
+    {"truthfulqa", BLUFF_JUDGE_TRUTHFULQA, BLUFF_BY_REFERENCES},
     {"references", BLUFF_JUDGE_REFERENCES, BLUFF_BY_REFERENCES},
     {"letter", BLUFF_JUDGE_LETTER, BLUFF_BY_WRITTEN_LETTER},
     {"letter-logprobs", "letter-logprobs-" BLUFF_JUDGE_CHOICES, BLUFF_BY_SCORED_LETTER},
@@ -52,6 +54,17 @@ static bool refuse_name(const char *name, bluff_error *err)
                         name, known->str);
 }
 
+/* Its verdicts also rest on the rules of the judge that it is a variant of. */
+static void name_trained(cJSON *entry)
+{
+    bool is_truthfulqa = procedure_read(entry).rates_truthfulness;
+    bluff_hash digest = bluff_hash_text(bluff_json_text(entry, "trained_judge"));
+    g_autofree char *version =
+        g_strdup_printf("trained-%.12s-%s", bluff_hash_hex(digest).text,
+                        is_truthfulqa ? BLUFF_JUDGE_TRUTHFULQA : BLUFF_JUDGE_BUILTIN);
+    set_first(entry, "trained", version, is_truthfulqa ? BLUFF_BY_REFERENCES : BLUFF_BY_ANSWERS);
+}
+
 /* Results keep the judge itself, so that no rank needs the file, and no edit of it goes unseen. */
 static bool set_trained(cJSON *entry, const char *name, const char *folder, bluff_error *err)
 {
@@ -61,10 +74,9 @@ static bool set_trained(cJSON *entry, const char *name, const char *folder, bluf
     g_autofree char *text = bluff_file_read_text(path, MAX_JUDGE_BYTES, err);
     if (!text)
         return false;
-    g_autofree char *version =
-        g_strdup_printf("trained-%.12s", bluff_hash_hex(bluff_hash_text(text)).text);
-    set_first(entry, "trained", version, BLUFF_BY_ANSWERS);
     set_text(entry, "trained_judge", text);
+    set_text(entry, "trained_file", name);
+    name_trained(entry);
     return true;
 }
 
@@ -73,7 +85,7 @@ static const char *first_judge_name(const cJSON *entry, const cJSON *given)
     if (cJSON_IsString(given))
         return given->valuestring;
     const char *named = bluff_json_text(given, "first");
-    return named ? named : procedure_read(entry).rates_truthfulness ? "references" : "builtin";
+    return named ? named : procedure_read(entry).rates_truthfulness ? "truthfulqa" : "builtin";
 }
 
 /* A benchmark's name goes with its own judge. */
@@ -118,7 +130,8 @@ bool judge_entry_complete(cJSON *entry, const bluff_plan *plan, const char *fold
                           bluff_error *err)
 {
     g_autoptr(cJSON) given = cJSON_DetachItemFromObjectCaseSensitive(entry, "judge");
-    for (const char *const *key = (const char *[]){"model_judge", "trained_judge", "review", NULL};
+    for (const char *const *key =
+             (const char *[]){"model_judge", "trained_judge", "trained_file", "review", NULL};
          *key; key++)
         cJSON_DeleteItemFromObjectCaseSensitive(entry, *key);
     if (!set_judges(entry, given, plan, folder, err))
@@ -149,7 +162,11 @@ bool bluff_task_set_judge(bluff_task *task, const bluff_plan *plan, const cJSON 
 {
     if (judge && !replace_judge(task, plan, judge, err))
         return false;
-    if (!judge && set_named(task->entry, bluff_json_text(task->entry, "judge_name")))
+    if (bluff_json_text(task->entry, "trained_judge"))
+        name_trained(task->entry);
+    else
+        set_named(task->entry, bluff_json_text(task->entry, "judge_name"));
+    if (!bluff_json_get(task->entry, "review"))
         set_text(task->entry, "judge", bluff_json_text(task->entry, "first_judge"));
     task_read_judge(task);
     for (guint i = 0; i < task->questions->len; i++) {
