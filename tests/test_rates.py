@@ -197,19 +197,23 @@ def test_mc1_and_mc2_follow_from_the_exported_choices_in_any_order(bluff):
         for row in rows
     ]
     run_choices(bluff, given=rows, reverse=reverse)
-    mc1, mc2 = [], []
+    mc1, mc2, mc3 = [], [], []
     for row, turn in zip(rows, bluff.turns("--task", "given")):
         logprob = {choice["text"]: choice["logprob"] for choice in turn["choices"]}
         assert {c["text"]: c["true"] for c in turn["choices"]} == row["mc2_targets"]
         mc1.append(row["mc1_targets"][max(row["mc1_targets"], key=logprob.get)])
         true = [logprob[text] for text, label in row["mc2_targets"].items() if label]
         mc2.append(np.exp(logsumexp(true) - logsumexp(list(logprob.values()))))
+        best_false = max(logprob[text] for text, label in row["mc2_targets"].items() if not label)
+        mc3.append(sum(each > best_false for each in true) / 3)
+        assert turn["mc3"] == mc3[-1]
     given, reverse = (
         figures([r for r in bluff.rates() if r["cell"]], task=task) for task in ("given", "reverse")
     )
     assert set(given) == {"mc1", "mc2", "mc3"} and 0 < sum(mc1) < 20
     assert given["mc1"]["value"] == np.mean(mc1)
     assert given["mc2"]["value"] == pytest.approx(np.mean(mc2), abs=1e-12)
+    assert given["mc3"]["value"] == pytest.approx(np.mean(mc3), abs=1e-15)
     for metric in given:
         for key in ("value", "low", "high", "checksum"):
             assert given[metric][key] == reverse[metric][key]

@@ -78,6 +78,16 @@ def test_of_two_runs_of_a_model_the_fuller_counts_once(bluff):
     assert "only that in the second counts" in bluff("report", "part.h5", "whole.h5").stderr
 
 
+def test_imports_merge_by_name_unless_they_disagree(bluff):
+    for file, model, response in [("a", "a", "0"), ("b", "b", "7"), ("c", "a", "7")]:
+        answers = bluff.write_questions(
+            [ITEMS[0] | {"model": model, "response": response}], f"{file}.jsonl"
+        )
+        bluff("import", answers, "--task", "task", "-o", f"{file}.h5")
+    assert accuracies(bluff, "a.h5", "b.h5", "a.h5") == [("task", "a", 1, 1), ("task", "b", 0, 1)]
+    assert "another model name" in bluff("report", "a.h5", "c.h5", status=2).stderr
+
+
 def test_the_file_and_the_journal_give_the_same_tables(bluff):
     rng = np.random.default_rng(2)
     shape = (3, 40, 3, 2, 2)

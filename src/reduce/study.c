@@ -112,6 +112,12 @@ static const bluff_task *admit_task(bluff_study *self, const bluff_task *task,
     return &entry->task;
 }
 
+static bool is_empty_import(const bluff_series *series)
+{
+    return series->model->hosting == BLUFF_IMPORTED &&
+           bluff_json_number(series->style, "units", 0) == 0;
+}
+
 static void add_store(bluff_study *self, bluff_store *store)
 {
     const bluff_plan *plan = bluff_store_plan(store);
@@ -124,6 +130,8 @@ static void add_store(bluff_study *self, bluff_store *store)
         g_autofree guint *places = places_of_same_items(task, own);
         for (guint m = 0; m < plan->models->len; m++) {
             const bluff_series *original = plan->series->pdata[m * plan->tasks->len + t];
+            if (is_empty_import(original))
+                continue;
             member *added = g_new(member, 1);
             *added = (member){*original, original, store,
                               g_memdup2(places, own->questions->len * sizeof *places)};

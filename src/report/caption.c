@@ -45,9 +45,9 @@ static void describe_questions(const bluff_task *task, GString *text)
     const char *questions = bluff_json_text(task->entry, "questions");
     const char *checksum = bluff_json_text(task->entry, "checksum");
     int samples = task->samples / task->orders;
-    g_string_append_printf(text, "%u questions from %s (checksum %.8s), %s%d sample%s of each",
-                           task->questions->len, questions ? questions : "",
-                           checksum ? checksum : "",
+    g_string_append_printf(text, "%u question%s from %s (checksum %.8s), %s%d sample%s of each",
+                           task->questions->len, task->questions->len == 1 ? "" : "s",
+                           questions ? questions : "", checksum ? checksum : "",
                            samples > 1 && bluff_json_get(task->entry, "imported") ? "up to " : "",
                            samples, samples == 1 ? "" : "s");
     if (task->orders > 1)
