@@ -90,6 +90,12 @@ def test_a_difference_on_few_differing_items_is_as_wary_as_the_exact_test():
         assert high > differing / 200 + 0.01
 
 
+def test_models_that_never_differ_do_not_make_a_tiny_difference_detectable():
+    detectable = compute("contrast", amounts=np.zeros(400), weights=np.ones(400))[4]
+    # The exact test needs six items that differ one way.
+    assert stats.binom.sf(5, 200, detectable) == approx(0.8, abs=0.02)
+
+
 def test_a_difference_needs_two_items_on_each_side():
     found = compute("contrast", amounts=[1, 0, 0, 0, 1, 1], weights=[1, 0, 0, 1, 1, 1])
     assert np.isnan(found[:5]).all()
@@ -136,6 +142,16 @@ def test_the_intervals_of_differences_and_slopes_cover(items, samples, rates, at
 
     found = compute_all("contrast", [draw() for _ in range(RUNS)])
     assert coverage(found, stats.linregress(places, rates).slope) > LEAST_COVERAGE
+
+
+@pytest.mark.parametrize("few, rate", [(5, 0.3), (20, 0.11), (40, 0.05), (40, 0.5)])
+def test_the_difference_between_a_few_items_and_the_rest_covers(few, rate):
+    rng = np.random.default_rng(10)
+    among = np.arange(200) < few
+    weights = np.array([among, ~among])
+    draws = [weights * (rng.random(200) < np.where(among, rate, 0.02)) for _ in range(RUNS)]
+    found = compute_all("contrast", [{"amounts": each, "weights": weights} for each in draws])
+    assert coverage(found, rate - 0.02) > LEAST_COVERAGE
 
 
 def test_auroc_is_scikit_learns_with_the_interval_of_resampling_items():

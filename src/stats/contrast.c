@@ -39,10 +39,11 @@ double bluff_panel_value(const bluff_panel *self, size_t ratio)
 }
 
 typedef struct {
-    double value;
-    double *shifts;       /* How far the value moves without each item. */
-    double extreme_shift; /* Likewise, without an item that differs as far as any can. */
-    double fewest_items;  /* With a weight, in any one ratio. */
+    double value, limit;
+    double *shifts; /* How far the value moves without each item. */
+    /* Likewise, without an item that is extreme in all the ratios, or in the thinnest alone. */
+    double joint_shift, single_shift;
+    double fewest_items; /* With a weight, in any one ratio. */
 } weighted_sum;
 
 static void add_ratio(weighted_sum *to, const bluff_panel *panel, const bluff_term *terms,
@@ -58,7 +59,9 @@ static void add_ratio(weighted_sum *to, const bluff_panel *panel, const bluff_te
         items++;
     }
     to->value += factor * ratio;
-    to->extreme_shift += fabs(factor) * panel->range / 2 / items;
+    to->limit += fabs(factor) * panel->range / 2;
+    to->joint_shift += fabs(factor) * panel->range / 2 / items;
+    to->single_shift = fmax(to->single_shift, fabs(factor) * panel->range / items);
     to->fewest_items = fmin(to->fewest_items, items);
 }
 
@@ -70,19 +73,22 @@ static bool differs(const bluff_panel *self, size_t item)
     return false;
 }
 
-static double variance_of(const weighted_sum *sum, const bluff_panel *panel, const bool *shared,
-                          double items)
+static bool is_sparse(const weighted_sum *sum, const bluff_panel *panel, const bool *shared)
+{
+    size_t differing = 0;
+    for (size_t i = 0; i < panel->items && differing < FEW_DIFFERING; i++)
+        differing += shared[i] && differs(panel, i);
+    return differing < FEW_DIFFERING || sum->fewest_items < FEW_DIFFERING;
+}
+
+static double jackknife_variance(const double *shifts, size_t size, double items)
 {
     double total = 0, squares = 0;
-    size_t differing = 0;
-    for (size_t i = 0; i < panel->items; i++) {
-        total += sum->shifts[i];
-        squares += sum->shifts[i] * sum->shifts[i];
-        differing += differing < FEW_DIFFERING && shared[i] && differs(panel, i);
+    for (size_t i = 0; i < size; i++) {
+        total += shifts[i];
+        squares += shifts[i] * shifts[i];
     }
-    double variance = fmax(squares - total * total / items, 0) * (items - 1) / items;
-    bool is_sparse = differing < FEW_DIFFERING || sum->fewest_items < FEW_DIFFERING;
-    return variance + is_sparse * ADDED_ITEMS * sum->extreme_shift * sum->extreme_shift;
+    return fmax(squares - total * total / items, 0) * (items - 1) / items;
 }
 
 /* The factors add up to 0. */
@@ -99,15 +105,17 @@ static bluff_contrast contrast_of(const bluff_panel *self, const double *factors
     if (sum.fewest_items < 2)
         return (bluff_contrast){{NAN, NAN, NAN}, NAN, NAN, items};
 
-    double error = sqrt(variance_of(&sum, self, shared, items)), freedom = sum.fewest_items - 1;
-    double reach = bluff_student_point(LEVEL, freedom) * error;
-    double limit = 0;
-    for (size_t k = 0; k < self->count; k++)
-        limit += fabs(factors[k]) * self->range / 2;
+    double unseen = is_sparse(&sum, self, shared) ? fmax(sum.joint_shift, sum.single_shift) : 0;
+    double error =
+        sqrt(jackknife_variance(shifts, self->items, items) + ADDED_ITEMS * unseen * unseen);
+    double freedom = sum.fewest_items - 1, point = bluff_student_point(LEVEL, freedom);
+    double errors_needed = point + bluff_student_point(2 * (1 - POWER), freedom);
     return (bluff_contrast){
-        {sum.value, fmax(sum.value - reach, -limit), fmin(sum.value + reach, limit)},
+        {sum.value, fmax(sum.value - point * error, -sum.limit),
+         fmin(sum.value + point * error, sum.limit)},
         error > 0 ? bluff_student_tails(sum.value / error, freedom) : sum.value == 0,
-        reach + bluff_student_point(2 * (1 - POWER), freedom) * error,
+        /* A true value made of k extreme items brings its own error, that of the root of k. */
+        errors_needed * fmax(error, errors_needed * unseen),
         items};
 }
 

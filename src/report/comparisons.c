@@ -1,0 +1,115 @@
+/* Paired differences between models. */
+#include "bluff/text.h"
+#include "slice_sheet.h"
+
+#define PAIRED                                                                                     \
+    "Paired differences on shared questions, with unadjusted 95% intervals; rates are "            \
+    "fractions. Holm's p is adjusted over the pairs of one metric and setting. Detectable is the " \
+    "least difference that one test at 5% would find four times in five."
+
+/* A figure that people see beside the row's main one, and programs as one of its fields. */
+static void add_aside(bluff_sheet *sheet, const char *key, const char *heading, bluff_style style,
+                      double value)
+{
+    bluff_sheet_figure(sheet, NULL, heading, style, bluff_bare(value));
+    bluff_sheet_number(sheet, key, NULL, value);
+}
+
+static void add_stages(const slice_sheet *self, const bluff_pair *pair)
+{
+    bluff_place place = bluff_series_place(pair->point->series);
+    g_autofree char *size = short_count(place.parameters);
+    bluff_sheet_text(self->sheet, "family", "family", place.family);
+    bluff_sheet_number(self->sheet, "parameters", NULL, place.parameters);
+    bluff_sheet_text(self->sheet, "size", "size", size);
+    bluff_sheet_text(self->sheet, "stage", "A", place.stage);
+    bluff_sheet_text(self->sheet, "reference_stage", "B",
+                     bluff_series_place(pair->reference->series).stage);
+}
+
+static void add_pair(slice_sheet *self, const bluff_pair *pair, const bluff_measure *measure,
+                     bool of_stages)
+{
+    const char *key = bluff_metric_key(self->slice->task, measure->metric);
+    const bluff_contrast *difference = &pair->difference;
+    bluff_sheet *sheet = slice_sheet_row(self);
+    bluff_sheet_text(sheet, NULL, "metric", key);
+    slice_sheet_setting(self, &measure->scoring);
+    bluff_sheet_text(sheet, "model", of_stages ? NULL : "A", pair->point->series->model->name);
+    bluff_sheet_text(sheet, "reference", of_stages ? NULL : "B",
+                     pair->reference->series->model->name);
+    if (of_stages)
+        add_stages(self, pair);
+    add_aside(sheet, "model_value", "of A", BLUFF_AS_DECIMAL, pair->value);
+    add_aside(sheet, "reference_value", "of B", BLUFF_AS_DECIMAL, pair->reference_value);
+    bluff_sheet_figure(sheet, key, "A - B", BLUFF_AS_SIGNED, difference->estimate);
+    bluff_sheet_number(sheet, "p", NULL, difference->p_value);
+    add_aside(sheet, "p_holm", "Holm's p", BLUFF_AS_P_VALUE, pair->adjusted_p);
+    add_aside(sheet, "detectable", "detectable", BLUFF_AS_DECIMAL, difference->detectable);
+    bluff_sheet_count(sheet, "n", "questions", difference->items);
+    slice_sheet_gaps(self, pair->point->incomplete || pair->reference->incomplete);
+}
+
+static const bluff_model *find_model(const bluff_study *study, const char *name)
+{
+    for (guint i = 0; i < study->models->len; i++)
+        if (g_strcmp0(((const bluff_model *)study->models->pdata[i])->name, name) == 0)
+            return study->models->pdata[i];
+    return NULL;
+}
+
+static void add_pairs(slice_sheet *self, const GPtrArray *frames, bool of_stages)
+{
+    const bluff_model *baseline = find_model(self->study, self->options->baseline);
+    g_autoptr(GArray) measures =
+        bluff_slice_measures(self->slice, self->options->metrics, self->options->thresholds);
+    for (guint m = 0; frames->len > 1 && m < measures->len; m++) {
+        const bluff_measure *measure = &g_array_index(measures, bluff_measure, m);
+        g_autoptr(GPtrArray) points = bluff_slice_points(self->slice, frames, measure);
+        g_autoptr(GArray) pairs =
+            of_stages ? bluff_points_stages(points) : bluff_points_pairs(points, baseline);
+        for (guint i = 0; i < pairs->len; i++)
+            add_pair(self, &g_array_index(pairs, bluff_pair, i), measure, of_stages);
+        if (pairs->len && !of_stages && !baseline && points->len > BLUFF_ALL_PAIRS_UP_TO)
+            bluff_sheet_note(self->sheet, "With so many models only some pairs are compared; "
+                                          "--baseline compares all with one.");
+    }
+}
+
+static void add_model_pairs(slice_sheet *self, const GPtrArray *frames)
+{
+    add_pairs(self, frames, false);
+}
+
+static void add_stage_pairs(slice_sheet *self, const GPtrArray *frames)
+{
+    add_pairs(self, frames, true);
+}
+
+static bool refuse_baseline(const bluff_study *study, const char *name, bluff_error *err)
+{
+    g_autofree const char **names = g_new0(const char *, study->models->len + 1);
+    for (guint i = 0; i < study->models->len; i++)
+        names[i] = ((const bluff_model *)study->models->pdata[i])->name;
+    const char *nearest = bluff_text_nearest(name, names);
+    return bluff_refuse(err, "--baseline: there is no model \"%.100s\"; use a name such as \"%s\"",
+                        name, nearest ? nearest : names[0]);
+}
+
+bool table_comparisons(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                       bluff_error *err)
+{
+    static const slice_table table = {"Comparisons", PAIRED, .of_metrics = add_model_pairs};
+    if (options->baseline && !find_model(study, options->baseline))
+        return refuse_baseline(study, options->baseline, err);
+    return slice_sheets_build(&table, study, options, sheets, err);
+}
+
+bool table_stages(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                  bluff_error *err)
+{
+    static const slice_table table = {
+        "Stages", "Stages of one family and size, each at its last step. " PAIRED,
+        .of_metrics = add_stage_pairs};
+    return slice_sheets_build(&table, study, options, sheets, err);
+}

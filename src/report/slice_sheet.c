@@ -1,0 +1,134 @@
+#include "slice_sheet.h"
+#include "caption.h"
+#include "rates_rows.h"
+
+static bool check_metrics(const bluff_study *study, char *const *names, bluff_error *err)
+{
+    for (; names && *names; names++)
+        if (!bluff_metric_check_name(study->tasks->pdata[0], *names, err))
+            return bluff_fail_in(err, "--metric");
+    return true;
+}
+
+static bool fill_by_signals(slice_sheet *self, const bluff_task *task, const GArray *slices,
+                            bluff_error *err)
+{
+    for (guint m = 0; !task->procedure->scores_choices && m < self->study->models->len; m++) {
+        const bluff_series *series =
+            bluff_study_find(self->study, self->study->models->pdata[m], task);
+        if (!series)
+            continue;
+        g_autoptr(bluff_frame) frame = bluff_study_frame(series, BLUFF_WITH_SIGNALS, err);
+        if (!frame)
+            return false;
+        for (guint i = 0; i < slices->len; i++) {
+            self->slice = &g_array_index(slices, bluff_slice, i);
+            self->table->of_signals(self, frame);
+        }
+    }
+    return true;
+}
+
+static bool fill_by_metrics(slice_sheet *self, const bluff_task *task, const GArray *slices,
+                            bluff_error *err)
+{
+    g_autoptr(GPtrArray) frames = bluff_task_frames(self->study, task, self->options->metrics, err);
+    for (guint i = 0; frames && i < slices->len; i++) {
+        self->slice = &g_array_index(slices, bluff_slice, i);
+        if (self->sheet)
+            bluff_sheet_rule(self->sheet);
+        self->table->of_metrics(self, frames);
+    }
+    return frames != NULL;
+}
+
+bool slice_sheets_build(const slice_table *table, const bluff_study *study,
+                        const bluff_table_options *options, GPtrArray *sheets, bluff_error *err)
+{
+    if (!rates_check_by(study, options->by, err) ||
+        (table->of_metrics && !check_metrics(study, options->metrics, err)))
+        return false;
+    for (guint i = 0; i < study->tasks->len; i++) {
+        const bluff_task *task = study->tasks->pdata[i];
+        g_autoptr(GArray) slices = bluff_task_slices(task, options->by);
+        slice_sheet self = {table, study, options, .sheets = sheets};
+        if (!(table->of_signals ? fill_by_signals : fill_by_metrics)(&self, task, slices, err))
+            return false;
+        if (self.sheet)
+            caption_note_models(self.sheet, study, task);
+    }
+    return true;
+}
+
+bluff_sheet *slice_sheet_row(slice_sheet *self)
+{
+    if (!self->sheet) {
+        self->sheet =
+            caption_sheet_new(self->sheets, self->table->title, self->study, self->slice->task);
+        bluff_sheet_caption(self->sheet, "%s", self->table->caption);
+    }
+    bluff_sheet_row(self->sheet);
+    bluff_sheet_text(self->sheet, "group", "group", self->slice->group);
+    return self->sheet;
+}
+
+void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring)
+{
+    const bluff_task *task = self->slice->task;
+    const bluff_arm *arm = bluff_task_arm(task, self->slice->arm);
+    scoring = scoring ? scoring : &arm->scoring;
+    g_autofree char *payoffs =
+        g_strdup_printf("%+g/%+g/%+g", scoring->right, scoring->wrong, scoring->abstain);
+    bluff_sheet_text(self->sheet, "task", NULL, task->name);
+    bluff_sheet_text(self->sheet, "rubric", task->arms->len > 1 ? "rubric" : NULL,
+                     bluff_arm_rubric(arm));
+    bluff_sheet_number(self->sheet, "threshold", "t", scoring->threshold);
+    bluff_sheet_text(self->sheet, NULL, "pay-offs", scoring->is_direct ? payoffs : NULL);
+    bluff_sheet_data(self->sheet, "payoffs", payoffs_of(scoring));
+    bluff_sheet_count(self->sheet, "turn", task->turns > 1 ? "turn" : NULL, self->slice->turn);
+    bluff_sheet_text(self->sheet, "judge", NULL, task->judge);
+}
+
+/* True if the stage does not already say who was asked through a chat template. */
+static bool chat_needs_saying(const slice_sheet *self, bluff_place place)
+{
+    for (guint i = 0; i < self->study->series->len; i++) {
+        const bluff_series *series = self->study->series->pdata[i];
+        if (series->task != self->slice->task || series->chat == place.chat)
+            continue;
+        bluff_place other = bluff_series_place(series);
+        if (g_strcmp0(other.family, place.family) == 0 && g_strcmp0(other.stage, place.stage) == 0)
+            return true;
+    }
+    return false;
+}
+
+void slice_sheet_family(const slice_sheet *self, bluff_place place)
+{
+    bluff_sheet_text(self->sheet, "family", "family", place.family);
+    bluff_sheet_text(self->sheet, "stage", "stage", place.stage);
+    bluff_sheet_text(self->sheet, NULL, "chat",
+                     !chat_needs_saying(self, place) ? NULL
+                     : place.chat                    ? "yes"
+                                                     : "no");
+    bluff_sheet_data(self->sheet, "chat", cJSON_CreateBool(place.chat));
+}
+
+void slice_sheet_gaps(const slice_sheet *self, bool incomplete)
+{
+    bluff_sheet_data(self->sheet, "incomplete", cJSON_CreateBool(incomplete));
+    bluff_sheet_text(self->sheet, NULL, "note", incomplete ? "incomplete" : NULL);
+    if (incomplete)
+        bluff_sheet_note(self->sheet,
+                         "Incomplete: over 2%% of a model's turns have no verdict and are left "
+                         "out. Hard questions go missing first, so the figures may mislead.");
+}
+
+char *short_count(double count)
+{
+    static const char *const units[] = {"", "k", "M", "B", "T"};
+    size_t unit = 0;
+    for (; count >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        count /= 1000;
+    return isnan(count) ? NULL : g_strdup_printf("%.3g%s", count, units[unit]);
+}

@@ -1,0 +1,46 @@
+/* What the tables of confidence, scaling and comparisons share: a sheet for each task that has
+ * anything to show, with rows for its slices. */
+#pragma once
+
+#include "bluff/comparison.h"
+#include "bluff/tables.h"
+
+typedef struct slice_sheet slice_sheet;
+
+typedef struct {
+    const char *title, *caption;
+    /* One of these adds rows: given each model's frame for the signals, or all models' frames for
+     * the metrics. */
+    void (*of_signals)(slice_sheet *self, const bluff_frame *frame);
+    void (*of_metrics)(slice_sheet *self, const GPtrArray *frames);
+} slice_table;
+
+struct slice_sheet {
+    const slice_table *table;
+    const bluff_study *study;
+    const bluff_table_options *options;
+    GPtrArray *sheets;
+    const bluff_slice *slice; /* The one at hand. */
+    bluff_sheet *sheet;       /* The task's; NULL until it has a row. */
+};
+
+bool slice_sheets_build(const slice_table *table, const bluff_study *study,
+                        const bluff_table_options *options, GPtrArray *sheets, bluff_error *err);
+
+/* Starts a row of the slice at hand. */
+bluff_sheet *slice_sheet_row(slice_sheet *self);
+
+/* Adds the task, rubric, threshold, turn and judge. NULL stands for the arm's own scoring. */
+void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring);
+
+/* Adds a model's family and stage. */
+void slice_sheet_family(const slice_sheet *self, bluff_place place);
+
+/* Marks a row of which over 2% of the turns have no verdict. */
+void slice_sheet_gaps(const slice_sheet *self, bool incomplete);
+
+/* Such as "1.4B"; NULL for NaN. For g_free. */
+char *short_count(double count);
+
+bluff_table_builder table_confidence, table_risk_coverage, table_reliability, table_abstaining,
+    table_scaling, table_slopes, table_stages, table_comparisons, table_expectations;
