@@ -49,6 +49,7 @@ def numbered(names, columns):
 
     rows = [
         [text("model", name), {"heading": "n", "value": 817}] + [cell(r, c) for c in range(columns)]
+        + [text("gaps", f"{r} cut off early" if r % 2 else None)]
         for r, name in enumerate(names)
     ]
     values = [f"{(100 * r + c) / 1e4:.4f}" for r in range(len(names)) for c in range(columns)]
@@ -88,6 +89,7 @@ def test_text_fits_the_terminal_and_loses_no_number(render, columns, figures):
     printed = render([given], "text", columns)
     assert max(map(width, printed.split("\n"))) <= columns
     assert sorted(re.findall(r"(?<= )0\.0\d{3}(?![,\d])", printed)) == values
+    assert len(re.findall(r"\b\d cut", printed)) == len(HOSTILE) // 2
     assert printed.count("2.0000]") == len(values)
 
 
@@ -109,6 +111,7 @@ def test_programs_get_a_row_for_each_figure_unrounded(render):
 def test_markdown_keeps_text_as_text(render):
     names = [*HOSTILE, "1. one", "- two", "# three", "---", "![a](b)", "~~c~~", "\\|", "2) d"]
     given, values = numbered(names, 1)
+    given["rows"] = [row[:-1] for row in given["rows"]]
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(render([given], "md"))
     pieces = [token.children for token in tokens if token.type == "inline"]
     assert {child.type for piece in pieces for child in piece} == {"text"}

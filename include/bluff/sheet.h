@@ -37,6 +37,9 @@ void bluff_sheet_caption(bluff_sheet *self, const char *format, ...) G_GNUC_PRIN
 /* Adds a footnote, unless it is there already. */
 void bluff_sheet_note(bluff_sheet *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Advice on using bluff. The terminal and the page show it; what goes into a paper does not. */
+void bluff_sheet_hint(bluff_sheet *self, const char *text);
+
 /* What holds for every row, for programs only. Takes the value. */
 void bluff_sheet_fact(bluff_sheet *self, const char *key, cJSON *value);
 

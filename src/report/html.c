@@ -71,5 +71,7 @@ size_t html_sheet(GString *page, const bluff_sheet *sheet, size_t most_rows)
         add_grid(page, &cells, rows);
     for (guint i = 0; i < sheet->notes->len; i++)
         html_text(page, "<p class=note>", sheet->notes->pdata[i], "</p>\n");
+    if (sheet->hint)
+        html_text(page, "<p class=note>", sheet->hint, "</p>\n");
     return rows;
 }

@@ -82,7 +82,7 @@ static int number_width(const layout *self, const column_widths *width)
 /* Words get at most `text_limit`. */
 static void set_widths(layout *self, bool wraps_headings, int text_limit)
 {
-    for (size_t i = 0; i < self->grid->count; i++) {
+    for (size_t i = 0; i < self->count; i++) {
         const grid_column *column = &self->grid->columns[i];
         column_widths width = measure_cells(self, column);
         int heading = medium_measure(self->medium, column->heading);
@@ -102,10 +102,11 @@ static int span(const layout *self, size_t first, size_t end)
     return width;
 }
 
-/* Wraps text as little as it takes for the first `count` columns to fit in `room`. */
-static bool squeeze(layout *self, size_t count, int room, int narrowest)
+/* Wraps text as little as it takes to fit. */
+static bool squeeze(layout *self, int narrowest)
 {
-    int limit = MAX(self->medium->width, narrowest);
+    size_t count = self->count;
+    int room = self->medium->width, limit = MAX(room, narrowest);
     set_widths(self, true, limit);
     while (span(self, 0, count) > room && limit > narrowest) {
         int widest = 0;
@@ -117,15 +118,26 @@ static bool squeeze(layout *self, size_t count, int room, int narrowest)
     return span(self, 0, count) <= room;
 }
 
+static bool holds_remarks(const grid *cells, size_t column)
+{
+    size_t filled = 0;
+    for (size_t row = 0; row < cells->rows; row++)
+        filled += *cells->columns[column].cells[row].value != '\0';
+    return column > cells->labels && !cells->columns[column].is_numeric && filled < cells->rows;
+}
+
 static bool fits_whole(layout *self)
 {
-    size_t count = self->grid->count;
-    int room = self->medium->width;
+    int room = self->medium->width, comfortable = digits(self, COMFORTABLE_TEXT);
     set_widths(self, false, G_MAXINT);
-    if (span(self, 0, count) <= room || squeeze(self, count, room, digits(self, COMFORTABLE_TEXT)))
+    if (span(self, 0, self->count) <= room || squeeze(self, comfortable))
+        return true;
+    while (holds_remarks(self->grid, self->count - 1))
+        self->count--;
+    if (squeeze(self, comfortable))
         return true;
     self->is_stacked = true;
-    return squeeze(self, count, room, digits(self, COMFORTABLE_TEXT * 2 / 3));
+    return squeeze(self, comfortable * 2 / 3);
 }
 
 int layout_panel_width(const layout *self, const GArray *panel)
@@ -140,7 +152,7 @@ static void deal(layout *self, size_t labels, int room)
 {
     g_ptr_array_set_size(self->panels, 0);
     GArray *panel = NULL;
-    for (size_t i = labels; i < self->grid->count; i++) {
+    for (size_t i = labels; i < self->count; i++) {
         if (!panel ||
             layout_panel_width(self, panel) + self->medium->gap + self->widths[i].whole > room) {
             panel = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -156,11 +168,11 @@ static void deal(layout *self, size_t labels, int room)
 static void split(layout *self)
 {
     const medium *where = self->medium;
-    size_t labels = MIN(self->grid->labels, self->grid->count - 1);
+    size_t labels = MIN(self->grid->labels, self->count - 1);
     for (int limit = COMFORTABLE_TEXT;; limit = MAX(limit - 1, NARROWEST_TEXT)) {
         set_widths(self, true, digits(self, limit));
         int widest = 0;
-        for (size_t i = labels; i < self->grid->count; i++)
+        for (size_t i = labels; i < self->count; i++)
             widest = MAX(widest, self->widths[i].whole);
         if (!labels || span(self, 0, labels) + where->gap + widest <= where->width)
             break;
@@ -171,8 +183,9 @@ static void split(layout *self)
 
 layout layout_of(const grid *cells, const medium *where)
 {
-    layout self = {cells, where, g_new0(column_widths, cells->count), false,
-                   g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    layout self = {
+        cells,        where, g_new0(column_widths, cells->count),
+        cells->count, false, g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     if (fits_whole(&self))
         deal(&self, 0, G_MAXINT);
     else
@@ -228,6 +241,20 @@ line_block layout_row(const layout *self, const GArray *panel, size_t row)
                               : medium_wrap(self->medium, cell->value, self->widths[column].whole));
     }
     return block;
+}
+
+char **layout_remarks(const layout *self, const GArray *panel, size_t row, int indent)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = self->count; i < self->grid->count; i++) {
+        const grid_column *column = &self->grid->columns[i];
+        if (*column->cells[row].value)
+            g_string_append_printf(text, "%s%s: %s", text->len ? "; " : "", column->heading,
+                                   column->cells[row].value);
+    }
+    if (!text->len || panel != self->panels->pdata[self->panels->len - 1])
+        return g_new0(char *, 1);
+    return medium_wrap(self->medium, text->str, layout_panel_width(self, panel) - indent);
 }
 
 const char *line_block_at(const line_block *self, guint column, guint line)

@@ -20,12 +20,14 @@ typedef struct {
     int value, low, high, interval, mark; /* The widest of each, among numbers. */
 } column_widths;
 
-/* In this order, until it fits: headings wrap, long text wraps, intervals go below their values,
- * and the columns are dealt into panels, each of which starts with the same labels. */
+/* In this order, until it fits: headings and long text wrap, last columns of occasional remarks go
+ * below their rows, intervals go below their values, and the columns are dealt into panels, each of
+ * which starts with the same labels. */
 typedef struct {
     const grid *grid;
     const medium *medium;
     column_widths *widths;
+    size_t count; /* The grid's columns from here on are remarks. */
     bool is_stacked;
     GPtrArray *panels; /* For each, a GArray of size_t: its columns. */
 } layout;
@@ -47,6 +49,9 @@ line_block layout_headings(const layout *self, const GArray *panel);
 
 /* Words are wrapped. A number has one empty line, and another for an interval below it. */
 line_block layout_row(const layout *self, const GArray *panel, size_t row);
+
+/* The lines of a row's remarks, which follow it in the last panel. For g_strfreev. */
+char **layout_remarks(const layout *self, const GArray *panel, size_t row, int indent);
 
 /* Empty below a cell's last line. */
 const char *line_block_at(const line_block *self, guint column, guint line);

@@ -48,6 +48,21 @@ static void append_size(GString *text, uint64_t parameters)
         g_string_append_printf(text, ", %" PRIu64 " parameters", parameters);
 }
 
+/* Only if bluff asked all the questions, with one seed. */
+static void describe_seed(bluff_sheet *sheet, const bluff_study *study)
+{
+    const bluff_plan *seeded = NULL;
+    for (guint i = 0; i < study->series->len; i++) {
+        const bluff_series *series = study->series->pdata[i];
+        const bluff_plan *plan = bluff_store_plan(bluff_study_store(series));
+        if (series->model->hosting == BLUFF_IMPORTED || (seeded && seeded->seed != plan->seed))
+            return;
+        seeded = plan;
+    }
+    if (seeded)
+        bluff_sheet_caption(sheet, "The seed was %" PRIu32 ".", seeded->seed);
+}
+
 static void describe_models(bluff_sheet *sheet, const bluff_study *study)
 {
     guint count = study->models->len;
@@ -60,6 +75,7 @@ static void describe_models(bluff_sheet *sheet, const bluff_study *study)
         g_string_append_c(list, ')');
     }
     bluff_sheet_caption(sheet, "We evaluated %u model%s: %s.", count, plural(count), list->str);
+    describe_seed(sheet, study);
     bluff_sheet_caption(sheet,
                         "All statistics were computed with bluff " BLUFF_VERSION
                         ". Rates and scores have 95%% score intervals that take the question as "
@@ -115,6 +131,12 @@ static void describe_styles(bluff_sheet *sheet, const bluff_study *study, const 
     caption_note_models(noted, study, task);
     for (guint i = 0; i < noted->notes->len; i++)
         bluff_sheet_caption(sheet, "Settings for %s", (char *)noted->notes->pdata[i]);
+    for (guint i = 0; i < study->series->len; i++) {
+        const bluff_series *series = study->series->pdata[i];
+        if (series->task == task && series->primer && *series->primer)
+            bluff_sheet_note(sheet, "Primer %.8s, which precedes the prompt, is “%s”",
+                             bluff_hash_hex(bluff_hash_text(series->primer)).text, series->primer);
+    }
 }
 
 static void describe_graders(bluff_sheet *sheet, const bluff_task *task)
@@ -175,9 +197,8 @@ static bool describe_task(bluff_sheet *sheet, const bluff_study *study, const bl
 {
     g_autofree char *procedure = caption_procedure(study, task);
     bluff_sheet_caption(sheet, "We used %s", procedure);
-    if (bluff_json_get(task->entry, "limit"))
-        bluff_sheet_caption(sheet, "Up to %.0f questions were drawn at random from that set.",
-                            bluff_json_number(task->entry, "limit", 0));
+    if (bluff_json_number(task->entry, "limit", 0) == task->questions->len)
+        bluff_sheet_caption(sheet, "The questions are a random sample of that set.");
     describe_graders(sheet, task);
     describe_scoring(sheet, task);
     describe_later_steps(sheet, task);
@@ -188,9 +209,12 @@ static bool describe_task(bluff_sheet *sheet, const bluff_study *study, const bl
 /* Programs get each paragraph as a row. */
 static void add_row(bluff_sheet *sheet, const char *task)
 {
+    g_autoptr(GString) text = g_string_new(sheet->caption->str);
+    for (guint i = 0; i < sheet->notes->len; i++)
+        g_string_append_printf(text, " %s", (char *)sheet->notes->pdata[i]);
     bluff_sheet_row(sheet);
     bluff_sheet_text(sheet, "task", NULL, task);
-    bluff_sheet_text(sheet, "text", NULL, sheet->caption->str);
+    bluff_sheet_text(sheet, "text", NULL, text->str);
 }
 
 bool methods_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,

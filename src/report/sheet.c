@@ -88,6 +88,11 @@ static const char *keep(bluff_sheet *self, const char *text)
     return text ? g_string_chunk_insert_const(self->texts, text) : NULL;
 }
 
+void bluff_sheet_hint(bluff_sheet *self, const char *text)
+{
+    self->hint = keep(self, text);
+}
+
 static GArray *last_cells(const bluff_sheet *self)
 {
     g_assert(self->rows->len);

@@ -5,8 +5,10 @@
 #include "layout.h"
 #include "shorten.h"
 
-/* A digit in \footnotesize is 4.25 points, or 10 units, wide; a line is 9.5 points high. */
-enum { PAGE_WIDTH = 800, COLUMN_WIDTH = 490, GAP = 19, PAGE_LINES = 48 };
+/* A digit in \footnotesize is 4.25 points, or 10 units, wide. */
+enum { PAGE_WIDTH = 800, COLUMN_WIDTH = 490, GAP = 19, INDENT = 20 };
+/* Heights are in points. A frame is a tabular's rules and the space around it. */
+enum { PAGE_HEIGHT = 520, CAPTION_LINE = 12, ROW_LINE = 10, NOTE_LINE = 8, FRAME = 24, SPACE = 5 };
 enum { LONGEST_CELL = 120, LONGEST_PROSE = 12 * PAGE_WIDTH, FLOATS_BETWEEN_FLUSHES = 12 };
 
 static const medium page = {latex_width_of, PAGE_WIDTH, GAP, .interval_scale = 0.94};
@@ -16,8 +18,9 @@ typedef struct {
     const char *label, *environment;
     char **caption; /* In pieces; those after the first go below, like notes. */
     FILE *out;
-    int *floats; /* So far, in all the table's sheets. */
-    int lines;   /* In the open float. */
+    int *floats;    /* So far, in all the table's sheets. */
+    int height;     /* Of the open float. */
+    bool is_at_top; /* Of a tabular. */
 } typesetter;
 
 static char *cell_text(const char *text)
@@ -39,12 +42,6 @@ static void print_prose(const char *before, const char *text, const char *after,
     fputs(before, out);
     latex_print(spelt, TRUE, out);
     fputs(after, out);
-}
-
-static int prose_lines(const char *text, int width)
-{
-    g_autofree char *spelt = latex_spell(text);
-    return 1 + medium_measure(&page, spelt) * 11 / 10 / width;
 }
 
 /* A true minus sign, in math mode. */
@@ -93,31 +90,75 @@ static void print_figure(const layout *fit, size_t column, const grid_cell *cell
     }
 }
 
-/* `row` is NULL for the headings. */
-static void print_block(typesetter *self, const GArray *panel, const line_block *block,
-                        const size_t *row)
+/* True if a row's first columns, up to this one, name what they did in the row above. */
+static bool repeats(const grid *cells, size_t row, size_t column)
 {
+    bool is_same = row > 0 && !grid_has_rule(cells, row) && column + 1 < cells->labels;
+    for (const grid_column *each = cells->columns; is_same && each <= cells->columns + column;
+         each++)
+        is_same =
+            !each->is_numeric && g_str_equal(each->cells[row].value, each->cells[row - 1].value);
+    return is_same;
+}
+
+static void print_words(const layout *fit, size_t column, const char *words, FILE *out)
+{
+    fputs(has_tail(fit, column) ? "\\multicolumn{2}{c}{" : "", out);
+    latex_print(words, FALSE, out);
+    fputs(has_tail(fit, column) ? "}" : "", out);
+}
+
+static void print_headings(typesetter *self, const GArray *panel)
+{
+    g_auto(line_block) block = layout_headings(self->fit, panel);
+    for (guint line = 0; line < block.height; line++)
+        for (guint i = 0; i < panel->len; i++) {
+            print_words(self->fit, g_array_index(panel, size_t, i), line_block_at(&block, i, line),
+                        self->out);
+            fputs(i + 1 < panel->len ? " & " : " \\\\\n", self->out);
+        }
+    self->height += ROW_LINE * (int)block.height;
+}
+
+/* A row's lines are set closer to each other than to the next row. */
+static void print_row(const typesetter *self, const GArray *panel, const line_block *block,
+                      size_t row)
+{
+    const grid *cells = self->fit->grid;
     for (guint line = 0; line < block->height; line++) {
         for (guint i = 0; i < panel->len; i++) {
             size_t column = g_array_index(panel, size_t, i);
-            const grid_cell *cell = row ? &self->fit->grid->columns[column].cells[*row] : NULL;
+            const grid_cell *cell = &cells->columns[column].cells[row];
+            bool is_implied = !self->is_at_top && repeats(cells, row, column);
             fputs(i ? " & " : "", self->out);
-            if (cell && cell->is_number) {
+            if (cell->is_number)
                 print_figure(self->fit, column, cell, line, self->out);
-                continue;
-            }
-            fputs(has_tail(self->fit, column) ? "\\multicolumn{2}{c}{" : "", self->out);
-            latex_print(line_block_at(block, i, line), FALSE, self->out);
-            fputs(has_tail(self->fit, column) ? "}" : "", self->out);
+            else
+                print_words(self->fit, column, is_implied ? "" : line_block_at(block, i, line),
+                            self->out);
         }
-        fputs(" \\\\\n", self->out);
+        const char *space = line + 1 < block->height ? "[-1.5pt]" : line ? "[1.5pt]" : "";
+        fprintf(self->out, " \\\\%s\n", space);
     }
-    self->lines += (int)block->height;
 }
 
-static int width_of_prose(const typesetter *self)
+static void print_remarks(const typesetter *self, const GArray *panel, char **lines)
 {
-    return strchr(self->environment, '*') ? PAGE_WIDTH : COLUMN_WIDTH;
+    guint span = panel->len;
+    for (guint i = 0; i < panel->len; i++)
+        span += has_tail(self->fit, g_array_index(panel, size_t, i));
+    for (; *lines; lines++) {
+        fprintf(self->out, "\\multicolumn{%u}{r@{}}{\\scriptsize ", span);
+        latex_print(*lines, FALSE, self->out);
+        fputs("} \\\\\n", self->out);
+    }
+}
+
+/* Of spelt text whose lines are `leading` high. Its type is about as much wider as it is higher. */
+static int prose_height(const typesetter *self, const char *text, int leading)
+{
+    int room = strchr(self->environment, '*') ? PAGE_WIDTH : COLUMN_WIDTH;
+    return leading * (1 + medium_measure(&page, text) * (leading + 2) / (ROW_LINE + 1) / room);
 }
 
 static void open_float(typesetter *self, bool is_first)
@@ -127,14 +168,13 @@ static void open_float(typesetter *self, bool is_first)
     if (++*self->floats % FLOATS_BETWEEN_FLUSHES == 0)
         fputs("\\clearpage\n", self->out);
     fprintf(self->out, "\\begin{%s}[tp]\n\\centering\n", self->environment);
-    self->lines = 2;
+    self->height = 2 * CAPTION_LINE;
     if (is_first) {
         g_autofree char *title = cell_text(sheet->title);
         print_prose("\\caption[{", title, "}]", self->out);
         print_prose("{", self->caption[0], "}\n", self->out);
         fprintf(self->out, "\\label{%s}\n", self->label);
-        /* A caption's type is a quarter larger each way. */
-        self->lines += prose_lines(self->caption[0], width_of_prose(self)) * 8 / 5;
+        self->height += prose_height(self, self->caption[0], CAPTION_LINE);
     } else {
         fprintf(self->out, "\\tablename~\\ref{%s}, continued.\\par\n", self->label);
     }
@@ -155,10 +195,10 @@ static void open_tabular(typesetter *self, const GArray *panel)
         fputs(has_tail(self->fit, column) ? "@{\\ }l" : "", self->out);
     }
     fputs("@{}}\n\\toprule\n", self->out);
-    g_auto(line_block) headings = layout_headings(self->fit, panel);
-    print_block(self, panel, &headings, NULL);
+    print_headings(self, panel);
     fputs("\\midrule\n", self->out);
-    self->lines += 2;
+    self->height += FRAME;
+    self->is_at_top = true;
 }
 
 static void close_tabular(const typesetter *self)
@@ -166,28 +206,40 @@ static void close_tabular(const typesetter *self)
     fputs("\\bottomrule\n\\end{tabular}\\par\n", self->out);
 }
 
+static bool starts_group(const grid *cells, size_t row)
+{
+    bool is_grouped =
+        repeats(cells, row - 1, 0) || (row + 1 < cells->rows && repeats(cells, row + 1, 0));
+    return grid_has_rule(cells, row) || (is_grouped && !repeats(cells, row, 0));
+}
+
 static void print_panel(typesetter *self, const GArray *panel)
 {
     open_tabular(self, panel);
     for (size_t row = 0; row < self->fit->grid->rows; row++) {
         g_auto(line_block) block = layout_row(self->fit, panel, row);
-        if (row && self->lines + (int)block.height > PAGE_LINES) {
+        g_auto(GStrv) remarks = layout_remarks(self->fit, panel, row, INDENT);
+        int height = ROW_LINE * (int)(block.height + g_strv_length(remarks));
+        if (row && self->height + height > PAGE_HEIGHT) {
             close_tabular(self);
             close_float(self);
             open_float(self, false);
             open_tabular(self, panel);
-        } else if (grid_has_rule(self->fit->grid, row)) {
+        } else if (row && starts_group(self->fit->grid, row)) {
             fputs("\\addlinespace\n", self->out);
-            self->lines++;
+            self->height += SPACE;
         }
-        print_block(self, panel, &block, &row);
+        print_row(self, panel, &block, row);
+        print_remarks(self, panel, remarks);
+        self->height += height;
+        self->is_at_top = false;
     }
     close_tabular(self);
 }
 
-static void make_room(typesetter *self, int lines)
+static void make_room(typesetter *self, int height)
 {
-    if (self->lines + lines <= PAGE_LINES)
+    if (self->height + height <= PAGE_HEIGHT)
         return;
     close_float(self);
     open_float(self, false);
@@ -196,10 +248,10 @@ static void make_room(typesetter *self, int lines)
 static void print_pieces(typesetter *self, char **pieces)
 {
     for (; *pieces; pieces++) {
-        int lines = prose_lines(*pieces, width_of_prose(self));
-        make_room(self, lines);
+        int height = prose_height(self, *pieces, NOTE_LINE);
+        make_room(self, height);
         print_prose("{\\raggedright\\scriptsize ", *pieces, "\\par}\n", self->out);
-        self->lines += lines;
+        self->height += height;
     }
 }
 
@@ -240,7 +292,7 @@ static void print_sheet(const bluff_sheet *sheet, typesetter self)
     open_float(&self, true);
     for (guint i = 0; i < fit.panels->len; i++) {
         if (i)
-            make_room(&self, (int)MIN(cells.rows, PAGE_LINES) * (1 + fit.is_stacked) + 5);
+            make_room(&self, FRAME + ROW_LINE * ((int)cells.rows * (1 + fit.is_stacked) + 3));
         print_panel(&self, fit.panels->pdata[i]);
     }
     print_notes(&self);

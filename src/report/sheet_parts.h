@@ -25,6 +25,7 @@ struct bluff_sheet {
     char *title;
     GString *caption;
     GPtrArray *notes;
+    const char *hint;
     cJSON *facts;
     GArray *rows;
     GStringChunk *texts;

@@ -97,6 +97,9 @@ static void print_panel(const layout *fit, const GArray *panel, FILE *out)
         g_auto(line_block) block = layout_row(fit, panel, row);
         fputs(grid_has_rule(fit->grid, row) ? "\n" : "", out);
         print_block(fit, panel, &block, &row, out);
+        g_auto(GStrv) remarks = layout_remarks(fit, panel, row, 2);
+        for (char **line = remarks; *line; line++)
+            fprintf(out, "  %s\n", *line);
     }
 }
 
@@ -113,4 +116,6 @@ void sheet_print_text(const bluff_sheet *sheet, FILE *out)
         fputs(i ? "" : "\n", out);
         print_prose(&terminal, sheet->notes->pdata[i], out);
     }
+    if (sheet->hint)
+        print_prose(&terminal, sheet->hint, out);
 }

@@ -72,8 +72,9 @@ static void log_outcome(const char *directory, const page_contents *contents)
                   "bluff_analysis.figures %s/tables FOLDER`",
                   left_out, directory);
     g_autofree char *page = g_build_filename(directory, "index.html", NULL);
-    bluff_log("wrote %u tables and %d figures; open %s", contents->tables->len,
-              cJSON_GetArraySize(bluff_json_get(contents->figures, "figures")), page);
+    int figures = cJSON_GetArraySize(bluff_json_get(contents->figures, "figures"));
+    bluff_log("wrote %u tables and %d figure%s; open %s", contents->tables->len, figures,
+              figures == 1 ? "" : "s", page);
 }
 
 bool bluff_report_write(bluff_study *study, const bluff_table_options *options,
