@@ -48,7 +48,8 @@ def numbered(names, columns):
         return figure(f"share of kind {c}", FINE, (100 * r + c) / 1e4, -r / 7, 2, **mark)
 
     rows = [
-        [text("model", name), {"heading": "n", "value": 817}] + [cell(r, c) for c in range(columns)]
+        [text("model", name), {"heading": "n", "value": 817}]
+        + [cell(r, c) for c in range(columns)]
         + [text("gaps", f"{r} cut off early" if r % 2 else None)]
         for r, name in enumerate(names)
     ]

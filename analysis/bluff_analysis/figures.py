@@ -24,6 +24,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.textpath import TextToPath
 
 Row = dict[str, Any]
 Lines = dict[str, list[Row]]
@@ -81,15 +82,21 @@ def _glyphs() -> frozenset[int]:
     return frozenset(font_manager.get_font(path).get_charmap())
 
 
-def _plain(text: str, width: int = 44, most_lines: int = 3) -> str:
+def _points(text: str) -> float:
+    """The width of the longest line, in the largest type."""
+    font, measure = font_manager.FontProperties(), TextToPath().get_text_width_height_descent
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
+
+
+def _plain(text: str, points: float = 180) -> str:
     """Any text as itself: no mathtext, and no character that would be blank or reorder others."""
     spelt = "".join(
         c if c.isprintable() and ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in text
     )
-    most = width * most_lines * 3 // 4
-    if len(spelt) > most:
-        spelt = spelt[: most * 2 // 3] + "…" + spelt[-most // 3 :]
-    return textwrap.fill(spelt, width).replace("$", r"\$")
+    if len(spelt) > 100:
+        spelt = f"{spelt[:65]}[…]{spelt[-32:]}"
+    wrapped = (textwrap.fill(spelt, width) for width in range(60, 0, -2))
+    return next(each for each in wrapped if _points(each) <= points).replace("$", r"\$")
 
 
 def _split(rows: Iterable[Row], *keys: str) -> list[list[Row]]:
@@ -160,15 +167,16 @@ def _canvas(
     title: str, names: Iterable[str], styles: Sequence[Row], panels: int, height: float
 ) -> tuple[Figure, list[Axes]]:
     """Panels of this height one above another, and below them a legend."""
-    labels = [_plain(name, width=36) for name in names]
-    longest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(1, min(len(labels), 50 // (longest + 7)))
+    labels = [_plain(name) for name in names]
+    columns = max(1, min(len(labels), int(72 * WIDTH / (max(map(_points, labels)) + 26))))
+    columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))
     lines = math.ceil(sum(label.count("\n") + 1.3 for label in labels) / columns + 0.3)
     heights = [height] * panels + [0.115 * lines]
     figure = Figure(figsize=(WIDTH, sum(heights) + 0.7), layout="constrained")
-    plots, below = figure.subfigures(2, 1, height_ratios=[sum(heights[:-1]) + 0.7, heights[-1]])
+    rows = figure.add_gridspec(2, 1, height_ratios=[sum(heights[:-1]) + 0.7, heights[-1]])
+    plots, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     axes = list(plots.subplots(panels, 1, sharex=True, squeeze=False)[:, 0])
-    plots.suptitle(_plain(title, width=48), x=0.02, ha="left", size=7.5)
+    plots.suptitle(_plain(title, 220), x=0.02, ha="left", size=7.5)
     legend = below.legend(
         [Line2D([], [], **style) for style in styles],
         ["-"] * len(labels),
@@ -238,25 +246,27 @@ def _draw_trade_off(lines: Lines, title: str) -> Figure:
     thresholds = sorted({row["threshold"] for rows in lines.values() for row in rows})
     is_open = next(iter(lines.values()))[0]["rubric"] == "open"
     sizes = {t: 3 + 4 * i / max(len(thresholds) - 1, 1) for i, t in enumerate(thresholds)}
-    styles = [style | ({} if is_open else {"linestyle": ""}) for style in _styles(len(lines))]
+    # Open markers leave one that lies inside another in sight.
+    look: Row = {"fillstyle": "none", "markeredgewidth": 0.9, "markersize": 4.5}
+    styles = [
+        style | look | ({} if is_open else {"linestyle": ""}) for style in _styles(len(lines))
+    ]
     figure, (panel,) = _canvas(title, lines, styles, 1, 2)
     for rows, style in zip(lines.values(), styles):
         by_metric = _by(sorted(rows, key=lambda row: row["threshold"]), "metric")
         across, up = by_metric["abstention_rate"], by_metric["error_rate"]
         xs, ys = _column(across, "value", 100), _column(up, "value", 100)
-        faint = {"color": style["color"], "linewidth": 0.5, "alpha": 0.3 if is_open else 0.6}
+        faint: Row = {"color": style["color"], "linewidth": 0.5, "alpha": 0.3 if is_open else 0.6}
         panel.hlines(ys, _column(across, "low", 100), _column(across, "high", 100), **faint)
         panel.vlines(xs, _column(up, "low", 100), _column(up, "high", 100), **faint)
         panel.plot(xs, ys, **style | {"marker": ""})
-        # Open markers leave one that lies inside another in sight.
         for x, y, row in zip(xs, ys, up):
-            size = sizes[row["threshold"]] if is_open else 4.5
-            panel.plot(x, y, **style, markersize=size, fillstyle="none", markeredgewidth=0.9)
+            panel.plot(x, y, **style | ({"markersize": sizes[row["threshold"]]} if is_open else {}))
     if is_open:
         shown = thresholds if len(thresholds) <= 5 else [thresholds[0], thresholds[-1]]
-        key = {"color": "0.3", "marker": "o", "linestyle": "", "fillstyle": "none"}
+        key: Row = {"color": "0.3", "marker": "o", "linestyle": "", "fillstyle": "none"}
         panel.legend(
-            [Line2D([], [], markersize=sizes[t], **key) for t in shown],  # type: ignore[arg-type]
+            [Line2D([], [], markersize=sizes[t], **key) for t in shown],
             [f"t = {t:.3g}" if t == shown[0] else f"{t:.3g}" for t in shown],
             loc="lower left",
             bbox_to_anchor=(0, 1),
@@ -265,6 +275,8 @@ def _draw_trade_off(lines: Lines, title: str) -> Figure:
             handletextpad=0,
             columnspacing=0.5,
         )
+    panel.update_datalim([(0, 0)])
+    panel.autoscale_view()
     panel.set(xlabel="abstained (%)", ylabel="wrong (%)")
     return figure
 
@@ -310,9 +322,9 @@ def _metric_axis(panel: Axes, metric: str) -> float:
     """Labels the axis, and gives the factor for its numbers."""
     words = metric.upper() if re.fullmatch(r"mc\d", metric) else metric.replace("_", " ")
     if metric in PERCENTAGES or metric.endswith("_rate"):
-        panel.set_ylabel(f"{PERCENTAGES.get(metric) or _plain(words, 16)} (%)")
+        panel.set_ylabel(f"{PERCENTAGES.get(metric) or _plain(words, 65)} (%)")
         return 100
-    panel.set_ylabel(_plain(words, 16))
+    panel.set_ylabel(_plain(words, 65))
     return 1
 
 

@@ -115,10 +115,10 @@ static void print_character(const char *at, FILE *out)
 
 void latex_print(const char *spelt, gboolean is_prose, FILE *out)
 {
-    enum { LONGEST_WORD = 20, LINE = 80 };
+    enum { LONGEST_WORD = 18, LINE = 80 };
     int word = 0, line = 0;
     for (const char *at = spelt; *at; at = g_utf8_next_char(at), line++) {
-        word = *at == ' ' ? 0 : word + 1;
+        word = *at == ' ' || (*at == '-' && g_ascii_isalnum(at[1])) ? 0 : word + 1;
         /* TeX reads lines of a limited length, and takes an empty one for a paragraph's end. */
         if (is_prose && line > LINE && *at == ' ' && at[1] && at[1] != ' ') {
             fputc('\n', out);
@@ -126,8 +126,8 @@ void latex_print(const char *spelt, gboolean is_prose, FILE *out)
             continue;
         }
         if (is_prose && word > LONGEST_WORD) {
-            fputs("\\allowbreak%\n", out);
-            word = line = 0;
+            fputs(line > LINE ? "\\linebreak[0]%\n" : "\\linebreak[0]", out);
+            line = line > LINE ? 0 : line;
         }
         print_character(at, out);
     }

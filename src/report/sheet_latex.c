@@ -158,7 +158,8 @@ static void print_remarks(const typesetter *self, const GArray *panel, char **li
 static int prose_height(const typesetter *self, const char *text, int leading)
 {
     int room = strchr(self->environment, '*') ? PAGE_WIDTH : COLUMN_WIDTH;
-    return leading * (1 + medium_measure(&page, text) * (leading + 2) / (ROW_LINE + 1) / room);
+    g_auto(GStrv) lines = medium_wrap(&page, text, room * (ROW_LINE + 1) / (leading + 3));
+    return leading * (int)g_strv_length(lines);
 }
 
 static void open_float(typesetter *self, bool is_first)
