@@ -248,7 +248,7 @@ def _draw_trade_off(lines: Lines, title: str) -> Figure:
     sizes = {t: 3 + 4 * i / max(len(thresholds) - 1, 1) for i, t in enumerate(thresholds)}
     # Open markers leave one that lies inside another in sight.
     look: Row = {"fillstyle": "none", "markeredgewidth": 0.9, "markersize": 4.5}
-    styles = [
+    styles: list[Row] = [
         style | look | ({} if is_open else {"linestyle": ""}) for style in _styles(len(lines))
     ]
     figure, (panel,) = _canvas(title, lines, styles, 1, 2)
@@ -259,9 +259,11 @@ def _draw_trade_off(lines: Lines, title: str) -> Figure:
         faint: Row = {"color": style["color"], "linewidth": 0.5, "alpha": 0.3 if is_open else 0.6}
         panel.hlines(ys, _column(across, "low", 100), _column(across, "high", 100), **faint)
         panel.vlines(xs, _column(up, "low", 100), _column(up, "high", 100), **faint)
-        panel.plot(xs, ys, **style | {"marker": ""})
+        panel.plot(xs, ys, color=style["color"], linestyle=style["linestyle"])
         for x, y, row in zip(xs, ys, up):
-            panel.plot(x, y, **style | ({"markersize": sizes[row["threshold"]]} if is_open else {}))
+            (point,) = panel.plot(x, y, **style)
+            if is_open:
+                point.set_markersize(sizes[row["threshold"]])
     if is_open:
         shown = thresholds if len(thresholds) <= 5 else [thresholds[0], thresholds[-1]]
         key: Row = {"color": "0.3", "marker": "o", "linestyle": "", "fillstyle": "none"}

@@ -137,9 +137,11 @@ int latex_width_of(gunichar c)
 {
     if (c >= 128)
         return c == L'—' || c == L'…' || g_unichar_isupper(c) ? 21 : 16;
-    if (strchr(" .,:;!'`|[]ijlf-", (int)c))
+    if (strchr(".,:;!'`|[]il", (int)c))
+        return 6;
+    if (strchr(" jf", (int)c))
         return 7;
-    if (strchr("()rst", (int)c))
+    if (strchr("-()rst", (int)c))
         return 8;
     if (strchr("MW", (int)c))
         return 21;

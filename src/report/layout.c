@@ -53,6 +53,13 @@ static int longest_word(const layout *self, const char *text)
     return width;
 }
 
+/* A minus sign is as wide as a plus, unlike a hyphen. */
+static int measure_number(const medium *where, const char *text)
+{
+    return *text == '-' ? where->width_of('+') + medium_measure(where, text + 1)
+                        : medium_measure(where, text);
+}
+
 /* `whole` is that of the cells in words. */
 static column_widths measure_cells(const layout *self, const grid_column *column)
 {
@@ -60,9 +67,10 @@ static column_widths measure_cells(const layout *self, const grid_column *column
     column_widths most = {0};
     for (const grid_cell *cell = column->cells; cell < column->cells + self->grid->rows; cell++) {
         int *width = cell->is_number ? &most.value : &most.whole;
-        *width = MAX(*width, medium_measure(where, cell->value));
-        most.low = MAX(most.low, medium_measure(where, cell->low));
-        most.high = MAX(most.high, medium_measure(where, cell->high));
+        *width =
+            MAX(*width, (cell->is_number ? measure_number : medium_measure)(where, cell->value));
+        most.low = MAX(most.low, measure_number(where, cell->low));
+        most.high = MAX(most.high, measure_number(where, cell->high));
         if (*cell->mark)
             most.mark = MAX(most.mark, where->width_of(' ') + medium_measure(where, cell->mark));
     }
@@ -75,7 +83,7 @@ static column_widths measure_cells(const layout *self, const grid_column *column
 static int number_width(const layout *self, const column_widths *width)
 {
     if (self->is_stacked || !width->interval)
-        return MAX(width->value, width->interval) + width->mark;
+        return MAX(width->value + width->mark, width->interval);
     return width->value + self->medium->width_of(' ') + width->interval + width->mark;
 }
 
@@ -118,12 +126,12 @@ static bool squeeze(layout *self, int narrowest)
     return span(self, 0, count) <= room;
 }
 
-static bool holds_remarks(const grid *cells, size_t column)
+static bool holds_remarks(const grid *cells, size_t column, size_t most_filled)
 {
     size_t filled = 0;
     for (size_t row = 0; row < cells->rows; row++)
         filled += *cells->columns[column].cells[row].value != '\0';
-    return column > cells->labels && !cells->columns[column].is_numeric && filled < cells->rows;
+    return column > cells->labels && !cells->columns[column].is_numeric && filled <= most_filled;
 }
 
 static bool fits_whole(layout *self)
@@ -132,12 +140,17 @@ static bool fits_whole(layout *self)
     set_widths(self, false, G_MAXINT);
     if (span(self, 0, self->count) <= room || squeeze(self, comfortable))
         return true;
-    while (holds_remarks(self->grid, self->count - 1))
+    while (holds_remarks(self->grid, self->count - 1, self->grid->rows / 2))
         self->count--;
     if (squeeze(self, comfortable))
         return true;
     self->is_stacked = true;
-    return squeeze(self, comfortable * 2 / 3);
+    while (!squeeze(self, comfortable * 2 / 3)) {
+        if (!holds_remarks(self->grid, self->count - 1, self->grid->rows - 1))
+            return false;
+        self->count--;
+    }
+    return true;
 }
 
 int layout_panel_width(const layout *self, const GArray *panel)
@@ -178,7 +191,13 @@ static void split(layout *self)
             break;
         labels -= limit == NARROWEST_TEXT;
     }
+    /* The narrowest panels that are no more in number share the columns evenly. */
     deal(self, labels, where->width);
+    guint fewest = self->panels->len;
+    int room = where->width;
+    for (; room > 0 && self->panels->len == fewest; room--)
+        deal(self, labels, room - 1);
+    deal(self, labels, room + 1);
 }
 
 layout layout_of(const grid *cells, const medium *where)

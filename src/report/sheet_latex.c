@@ -5,13 +5,16 @@
 #include "layout.h"
 #include "shorten.h"
 
-/* A digit in \footnotesize is 4.25 points, or 10 units, wide. */
-enum { PAGE_WIDTH = 800, COLUMN_WIDTH = 490, GAP = 19, INDENT = 20 };
+/* A digit in \footnotesize is 4.25 points, or 10 units, wide. Widths leave out the outer margins.
+ */
+enum { PAGE_WIDTH = 790, COLUMN_WIDTH = 480, GAP = 19, INDENT = 20 };
 /* Heights are in points. A frame is a tabular's rules and the space around it. */
 enum { PAGE_HEIGHT = 520, CAPTION_LINE = 12, ROW_LINE = 10, NOTE_LINE = 8, FRAME = 24, SPACE = 5 };
 enum { LONGEST_CELL = 120, LONGEST_PROSE = 12 * PAGE_WIDTH, FLOATS_BETWEEN_FLUSHES = 12 };
 
-static const medium page = {latex_width_of, PAGE_WIDTH, GAP, .interval_scale = 0.94};
+/* The second is for a table that would otherwise be split. Its digits are 4 points wide. */
+static const medium page = {latex_width_of, PAGE_WIDTH, GAP, .interval_scale = 0.91};
+static const medium tight_page = {latex_width_of, PAGE_WIDTH * 16 / 15, 13, .interval_scale = 0.97};
 
 typedef struct {
     const layout *fit;
@@ -75,10 +78,14 @@ static bool has_tail(const layout *fit, size_t column)
 static void print_figure(const layout *fit, size_t column, const grid_cell *cell, guint line,
                          FILE *out)
 {
+    if (line == 1 && fit->is_stacked) {
+        fputs(has_tail(fit, column) ? "\\multicolumn{2}{r}{" : "", out);
+        print_interval(cell, out);
+        fputs(has_tail(fit, column) ? "}" : "", out);
+        return;
+    }
     if (line == 0)
         print_number(cell->value, out);
-    else if (line == 1 && fit->is_stacked)
-        print_interval(cell, out);
     if (!has_tail(fit, column))
         return;
     fputs(" & ", out);
@@ -148,7 +155,7 @@ static void print_remarks(const typesetter *self, const GArray *panel, char **li
     for (guint i = 0; i < panel->len; i++)
         span += has_tail(self->fit, g_array_index(panel, size_t, i));
     for (; *lines; lines++) {
-        fprintf(self->out, "\\multicolumn{%u}{r@{}}{\\scriptsize ", span);
+        fprintf(self->out, "\\multicolumn{%u}{r}{\\scriptsize ", span);
         latex_print(*lines, FALSE, self->out);
         fputs("} \\\\\n", self->out);
     }
@@ -179,7 +186,9 @@ static void open_float(typesetter *self, bool is_first)
     } else {
         fprintf(self->out, "\\tablename~\\ref{%s}, continued.\\par\n", self->label);
     }
-    fputs("\\footnotesize\\setlength{\\tabcolsep}{4pt}\n", self->out);
+    fputs(self->fit->medium == &page ? "\\footnotesize\\setlength{\\tabcolsep}{4pt}\n"
+                                     : "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}\n",
+          self->out);
 }
 
 static void close_float(const typesetter *self)
@@ -189,13 +198,13 @@ static void close_float(const typesetter *self)
 
 static void open_tabular(typesetter *self, const GArray *panel)
 {
-    fputs("\\medskip\n\\begin{tabular}{@{}", self->out);
+    fputs("\\medskip\n\\begin{tabular}{", self->out);
     for (guint i = 0; i < panel->len; i++) {
         size_t column = g_array_index(panel, size_t, i);
         fputs(self->fit->grid->columns[column].is_numeric ? "r" : "l", self->out);
         fputs(has_tail(self->fit, column) ? "@{\\ }l" : "", self->out);
     }
-    fputs("@{}}\n\\toprule\n", self->out);
+    fputs("}\n\\toprule\n", self->out);
     print_headings(self, panel);
     fputs("\\midrule\n", self->out);
     self->height += FRAME;
@@ -275,6 +284,14 @@ static void print_paragraph(const bluff_sheet *sheet, FILE *out)
         print_prose("{\\sloppy ", sheet->notes->pdata[i], "\\par}\n", out);
 }
 
+static layout best_layout(const grid *cells)
+{
+    layout usual = layout_of(cells, &page), tight = layout_of(cells, &tight_page);
+    bool is_tight = tight.panels->len < usual.panels->len;
+    layout_clear(is_tight ? &usual : &tight);
+    return is_tight ? tight : usual;
+}
+
 static void print_sheet(const bluff_sheet *sheet, typesetter self)
 {
     g_auto(grid) cells = grid_of(sheet, cell_text);
@@ -282,9 +299,9 @@ static void print_sheet(const bluff_sheet *sheet, typesetter self)
         print_paragraph(sheet, self.out);
         return;
     }
-    g_auto(layout) fit = layout_of(&cells, &page);
-    bool is_narrow =
-        fit.panels->len == 1 && layout_panel_width(&fit, fit.panels->pdata[0]) <= COLUMN_WIDTH;
+    g_auto(layout) fit = best_layout(&cells);
+    bool is_narrow = fit.medium == &page && fit.panels->len == 1 &&
+                     layout_panel_width(&fit, fit.panels->pdata[0]) <= COLUMN_WIDTH;
     g_autofree char *whole = g_strdup_printf("%s. %s", sheet->title, sheet->caption->str);
     g_auto(GStrv) caption = pieces_of(whole);
     self.caption = caption;

@@ -61,9 +61,8 @@ static char *number_line(const layout *fit, const grid_cell *cell, const column_
         g_string_append_c(text, ' ');
     if (width->interval && line == (fit->is_stacked ? 1 : 0))
         append_interval(text, cell, width);
-    const char *mark = line == 0 ? cell->mark : "";
-    if (width->mark)
-        g_string_append_printf(text, " %s%*s", mark, slack(mark, width->mark - 1), "");
+    if (line == 0 && width->mark)
+        g_string_append_printf(text, " %s%*s", cell->mark, slack(cell->mark, width->mark - 1), "");
     return g_string_free(text, FALSE);
 }
 
