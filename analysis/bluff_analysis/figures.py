@@ -19,7 +19,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Callable
 
-import matplotlib
+import matplotlib.style
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -32,6 +32,7 @@ Lines = dict[str, list[Row]]
 WIDTH = 3.25  # Inches: a column at ACL or ICML.
 MOST_LINES = 8
 MOST_STEPS = 4
+MOST_PANELS = 4
 MARKERS = "osD^vPX*"
 DASHES = ["-", "--", "-.", ":"]
 COLOURS = ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777"]
@@ -111,15 +112,29 @@ def _by(rows: Iterable[Row], key: str) -> Lines:
 
 
 def _column(rows: Iterable[Row], key: str, scale: float = 1) -> list[float]:
-    return [math.nan if row.get(key) is None else row[key] * scale for row in rows]
+    return [math.nan if row[key] is None else row[key] * scale for row in rows]
 
 
-def _parts(lines: Lines) -> Iterator[tuple[str, Lines]]:
-    """No more lines at a time than can be told apart, with words that say so."""
-    count = math.ceil(len(lines) / MOST_LINES)
-    for part in range(count):
-        chosen = list(lines.items())[part * len(lines) // count : (part + 1) * len(lines) // count]
-        yield f" Part {part + 1} of {count}." if count > 1 else "", dict(chosen)
+def _deal(groups: Lines, most: int) -> list[Lines]:
+    """Into even shares."""
+    count, items = math.ceil(len(groups) / most), list(groups.items())
+    ends = [part * len(items) // count for part in range(1, count + 1)]
+    return [dict(items[start:end]) for start, end in zip([0, *ends], ends)]
+
+
+def _parts(lines: Lines, panel_key: str | None = None) -> Iterator[tuple[str, Lines]]:
+    """No more lines than can be told apart, nor panels than fit a page, with words that say so."""
+    parts = _deal(lines, MOST_LINES)
+    if panel_key:
+        panels = _by((row for rows in lines.values() for row in rows), panel_key)
+        parts = [
+            {name: [row for row in rows if row[panel_key] in some] for name, rows in part.items()}
+            for part in parts
+            for some in _deal(panels, MOST_PANELS)
+        ]
+    parts = [part for part in parts if any(part.values())]
+    for number, part in enumerate(parts, 1):
+        yield f" Part {number} of {len(parts)}." if len(parts) > 1 else "", part
 
 
 def _setting(row: Row, with_threshold: bool = False) -> str:
@@ -130,12 +145,19 @@ def _setting(row: Row, with_threshold: bool = False) -> str:
         words.append(f"{row['rubric']} rubric")
     if with_threshold and row.get("threshold") is not None:
         words.append(f"t = {row['threshold']:.3g}")
+    if row.get("payoffs"):
+        words.append("pay-offs " + "/".join(f"{points:+g}" for points in row["payoffs"].values()))
     if row.get("turn"):
         words.append(f"turn {row['turn']}")
     return ", ".join(words)
 
 
-def _chart(kind: str, setting: str, row: Row, caption: str, draw: Callable[[str], Figure]) -> Chart:
+def _chart(
+    kind: str, setting: str, rows: list[Row], caption: str, draw: Callable[[str], Figure]
+) -> Chart:
+    row = rows[0]
+    if any(row.get("incomplete") for row in rows):
+        caption += " Some points lack a verdict on over 2% of their turns; see the tables."
     facts = [row[key] for key in ("procedure", "regime") if row.get(key)]
     facts += [f"{key} {row[key]}" for key in ("questions", "judge") if row.get(key)]
     if row.get("checksum"):
@@ -153,7 +175,7 @@ def _styles(count: int, is_ordered: bool = False) -> list[dict[str, Any]]:
     ramp = matplotlib.colormaps["viridis"]
     return [
         {
-            "color": ramp(0.8 * (1 - i / max(count - 1, 1)))
+            "color": ramp(0.87 * (1 - i / max(count - 1, 1)))
             if is_ordered and count > 1
             else COLOURS[i],
             "marker": MARKERS[i],
@@ -239,7 +261,7 @@ def _score_charts(rows: list[Row], remark: str) -> Iterator[Chart]:
                 "right answer earns 1, a wrong one costs t/(1−t), and always abstaining scores 0."
             )
             draw = partial(_draw_scores, lines)
-            yield _chart("score", _setting(group[0]), group[0], caption + remark + part, draw)
+            yield _chart("score", _setting(group[0]), group, caption + remark + part, draw)
 
 
 def _draw_trade_off(lines: Lines, title: str) -> Figure:
@@ -293,7 +315,7 @@ def _trade_off_charts(rows: list[Row], remark: str) -> Iterator[Chart]:
             group = [same[0] for same in _split(group, "model", "metric")]
         for part, lines in _parts(_by(group, "model")):
             draw = partial(_draw_trade_off, lines)
-            yield _chart("trade-off", _setting(group[0]), group[0], caption + remark + part, draw)
+            yield _chart("trade-off", _setting(group[0]), group, caption + remark + part, draw)
 
 
 def _count(number: float, _: int | None = None) -> str:
@@ -334,7 +356,7 @@ def _draw_curves(lines: Lines, across: str, is_ordered: bool, title: str) -> Fig
     everything = [row for rows in lines.values() for row in rows]
     metrics = list(_by(everything, "metric"))
     styles = _styles(len(lines), is_ordered)
-    figure, axes = _canvas(title, lines, styles, len(metrics), 1.7 if len(metrics) == 1 else 1.1)
+    figure, axes = _canvas(title, lines, styles, len(metrics), 1.7 if len(metrics) == 1 else 1.3)
     places = _log_axis(axes[-1], {row[across] for row in everything})
     for panel, metric in zip(axes, metrics):
         scale = _metric_axis(panel, metric)
@@ -363,17 +385,21 @@ def _draw_curve(
         return
     panel.plot(xs, _column(rows, "value", scale), **style, markevery=(index % 3, 3))
     lows, highs = _column(rows, "low", scale), _column(rows, "high", scale)
-    panel.fill_between(xs, lows, highs, color=style["color"], alpha=0.1, linewidth=0)
+    panel.fill_between(xs, lows, highs, color=style["color"], alpha=0.07, linewidth=0)
 
 
 def _line_names(groups: list[list[Row]], detail: Callable[[Row], str]) -> Lines:
     """Names each line by what tells it from the others."""
     firsts = [group[0] for group in groups]
     keys = [key for key in ("family", "stage") if len(_split(firsts, key)) > 1]
-    return {
-        ", ".join(filter(None, [*(row[key] for key in keys), detail(row)])) or row["family"]: group
-        for row, group in zip(firsts, groups)
-    }
+    is_mixed = len(_split(firsts, *keys, "chat")) > len(_split(firsts, *keys))
+
+    def name(row: Row) -> str:
+        form = ("chat template" if row["chat"] else "no template") if is_mixed else ""
+        words = [*(row[key] for key in keys), form, detail(row)]
+        return ", ".join(filter(None, words)) or str(row["family"])
+
+    return {name(group[0]): group for group in groups}
 
 
 def _some_steps(rows: list[Row]) -> list[Row]:
@@ -400,33 +426,38 @@ def _family_charts(rows: list[Row], across: str, is_ordered: bool) -> Iterator[C
     if across == "step":
         kind, caption = "training", "Training curves, one for each size, with 95% intervals."
         shown = sorted(rows, key=lambda row: row["parameters"] or 0)
-        lines = _line_names(_split(shown, "family", "stage", "size"), lambda r: r["size"] or "")
+        lines = _line_names(
+            _split(shown, "family", "stage", "chat", "size"), lambda r: r["size"] or ""
+        )
     else:
         kind, caption = "scaling", "Scaling curves, with 95% intervals."
         shown = sorted(_some_steps(rows), key=lambda row: row["step"] or 0)
-        lines = _line_names(_split(shown, "family", "stage", "step"), _step_name)
+        lines = _line_names(_split(shown, "family", "stage", "chat", "step"), _step_name)
         if len(shown) < len(rows):
             caption += f" Only {MOST_STEPS} of the steps are drawn."
     setting = _setting(rows[0], with_threshold=True)
     if len(_split(rows, "family")) == 1:
         setting += f", {rows[0]['family']}"
     if any(len(_split(line, across)) > 1 for line in lines.values()):
-        for part, some in _parts(lines):
+        for part, some in _parts(lines, "metric"):
             draw = partial(_draw_curves, some, across, is_ordered)
-            yield _chart(kind, setting, rows[0], caption + part, draw)
+            yield _chart(kind, setting, rows, caption + part, draw)
 
 
 def _draw_by_signal(lines: Lines, is_reliability: bool, title: str) -> Figure:
     signals = list(_by((row for rows in lines.values() for row in rows), "signal"))
     styles = _styles(len(lines))
-    figure, axes = _canvas(title, lines, styles, len(signals), 1.9 if len(signals) == 1 else 1.4)
+    figure, axes = _canvas(title, lines, styles, len(signals), 1.9 if len(signals) == 1 else 1.3)
     for panel, signal in zip(axes, signals):
         for i, (rows, style) in enumerate(zip(lines.values(), styles)):
             rows = [row for row in rows if row["signal"] == signal]
-            xs = _column(rows, "confidence" if is_reliability else "coverage", 100)
-            marked = None if is_reliability else (i % 4, 4)
-            panel.plot(xs, _column(rows, "value", 100), **style, markevery=marked)
-            _bars(panel, xs, rows, 100, style)
+            if is_reliability:
+                xs = _column(rows, "confidence", 100)
+                panel.plot(xs, _column(rows, "accuracy", 100), **style)
+                _bars(panel, [x + 100 * _dodge(i, len(lines)) for x in xs], rows, 100, style)
+            else:
+                xs, ys = _column(rows, "coverage", 100), _column(rows, "risk", 100)
+                panel.plot(xs, ys, **style, markevery=(i % 4, 4) if len(rows) > 8 else None)
         panel.set_title(f"signal: {_plain(signal)}", size=7)
         panel.set(xlim=(-2, 102), ylabel="right (%)" if is_reliability else "risk: wrong (%)")
         panel.set_ylim(-2, 102 if is_reliability else None)
@@ -444,22 +475,35 @@ def _signal_charts(rows: list[Row], kind: str, remark: str) -> Iterator[Chart]:
         if is_reliability
         else "The share of wrong answers among those kept, when the most confident are kept first."
     )
+    caption += " Models with too few right or wrong answers are left out."
     for group in _split(rows, *SETTING, "threshold"):
         setting = _setting(group[0], with_threshold=group[0]["rubric"] == "open")
-        for part, lines in _parts(_by(group, "model")):
+        for part, lines in _parts(_by(group, "model"), "signal"):
             draw = partial(_draw_by_signal, lines, is_reliability)
-            yield _chart(kind, setting, group[0], caption + remark + part, draw)
+            yield _chart(kind, setting, group, caption + remark + part, draw)
 
 
 def _early_checkpoints(scaling: list[Row]) -> set[tuple[str, str]]:
     """By task and model."""
     runs = _split(
-        (row for row in scaling if row["step"] is not None), "task", "family", "stage", "size"
+        (row for row in scaling if row["step"] is not None),
+        "task",
+        "family",
+        "stage",
+        "chat",
+        "size",
     )
     lasts = [max(row["step"] for row in run) for run in runs]
     return {
         (r["task"], r["model"]) for run, last in zip(runs, lasts) for r in run if r["step"] < last
     }
+
+
+def _with_gaps_marked(rows: list[Row]) -> Iterator[Row]:
+    """Tables of rates show that over 2% are missing by giving a worst case."""
+    for cell in _split(rows, *SETTING, "model", "cell"):
+        is_bounded = any(row.get("metric", "").endswith("_worst_case") for row in cell)
+        yield from ({"incomplete": is_bounded} | row for row in cell)
 
 
 def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
@@ -470,7 +514,7 @@ def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
     remark = " Of each training run, only the last step is drawn." if early else ""
 
     def models(name: str) -> list[Row]:
-        rows = tables.get(name, [])
+        rows = _with_gaps_marked(tables.get(name, []))
         return [r for r in rows if not r.get("baseline") and (r["task"], r["model"]) not in early]
 
     return {
@@ -485,9 +529,7 @@ def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
 
 def save(chart: Chart, stem: Path) -> None:
     """Writes STEM.pdf and STEM.svg, which are the same each time."""
-    with matplotlib.rc_context():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE)
+    with matplotlib.style.context(["default", STYLE]):
         figure = chart.draw()
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         figure.set_layout_engine("none")
