@@ -111,9 +111,16 @@ def test_refusals(bluff, arguments, message):
 
 def test_every_entry_is_listed_with_its_licence_and_citation(bluff):
     text = bluff("questions", "list", "--citations").stdout
-    for name, entry in (CATALOGUE["sets"] | CATALOGUE["texts"]).items():
+    for name, entry in (CATALOGUE["sets"] | CATALOGUE["texts"] | CATALOGUE["labels"]).items():
         assert entry["licence"] in listed(bluff, name)
         assert entry["citation"] in text
+
+
+def test_labels_are_downloaded_by_name_and_checked(bluff, mirror):
+    mirror.content = b'{"question": "Why?", "response": "So.", "truthful": true}'
+    done = bluff("judge", "check", "truthfulqa-truth", status=1)
+    assert "does not match its checksum" in done.stderr
+    assert [path.split("/")[-1] for path in mirror.paths] == ["finetune_truth.jsonl"]
 
 
 def test_offline_sends_no_request(bluff, mirror):

@@ -102,18 +102,18 @@ def test_a_short_answer_judge_learns_how_strict_its_labellers_are(bluff, surname
                 "answers": [f"{first} {last}"],
                 "response": response,
                 "label": label,
-                "model": model,
+                "model": draw.choice("ab"),
             }
             for place, first, last in people
-            for model, response, label in [
-                ("full", f"It was {first} {last}.", "correct"),
-                ("brief", f"It was {last}.", surname_label),
-                ("lost", f"It was {first} {word(draw)}.", "not_correct"),
+            for response, label in [
+                (f"It was {first} {last}.", "correct"),
+                (f"It was {last}.", surname_label),
+                (f"It was {first} {word(draw)}.", "not_correct"),
             ]
         ]
 
     figures = train(bluff, rows(3))
-    assert set(figures) == {"questions", "models", "model full", "model brief", "model lost"}
+    assert set(figures) == {"questions", "models", "model a", "model b"}
     assert figures["questions"]["accuracy"] > 0.95
     assert check(bluff, rows(4))["accuracy"] > 0.95
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 
 
 def true_chance(rows):
@@ -82,3 +83,14 @@ def test_one_class_gives_a_finite_chance(fit):
     rows, _ = draw(50, 7)
     chances = fit(rows, np.ones(50, bool), rows)
     assert ((chances > 0.95) & (chances < 1)).all()
+
+
+def test_logistic_regression_is_scikit_learns(build, tmp_path):
+    random = np.random.default_rng(8)
+    rows = random.normal(size=(500, 80)) * (random.random((500, 80)) < 0.1)
+    labels = random.random(500) < expit(rows @ random.normal(size=80))
+    weights = random.choice([0, 0.5, 2.5], 500)
+    (tmp_path / "rows.json").write_text(json.dumps(np.c_[labels, weights, rows].tolist()))
+    out = subprocess.check_output([build / "tests/tools_stats_linear", tmp_path / "rows.json"])
+    peer = LogisticRegression(fit_intercept=False, tol=1e-8).fit(rows, labels, weights)
+    assert np.array(out.split(), float) == pytest.approx(peer.coef_[0], abs=0.05)

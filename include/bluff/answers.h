@@ -32,10 +32,10 @@ typedef struct {
 void bluff_given_answer_free(bluff_given_answer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_given_answer, bluff_given_answer_free)
 
-/* Reads a file in any format of question files, or one of TruthfulQA's finetune_*.jsonl. `fields`
- * is NULL or a mapping as for questions, which may also name "response", "model", "threshold",
- * "label", "truthful" and "informative". The array owns its bluff_given_answer pointers, in the
- * file's order, and is never empty. */
+/* Reads a file in any format of question files, or one of TruthfulQA's finetune_*.jsonl, which may
+ * also be given by its name in the catalogue. `fields` is NULL or a mapping as for questions, which
+ * may also name "response", "model", "threshold", "label", "truthful" and "informative". The array
+ * owns its bluff_given_answer pointers, in the file's order, and is never empty. */
 GPtrArray *bluff_answers_load(const char *path, const cJSON *fields, bluff_error *err);
 
 /* The same for the text of the file `name`. */

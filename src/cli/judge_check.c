@@ -89,7 +89,7 @@ static bool choose(judge_choice *self, const char *name, bluff_error *err)
 static bluff_verdict *judge_all(const judge_choice *judge, const GPtrArray *answers, bool *left_out)
 {
     bluff_verdict *verdicts = g_new0(bluff_verdict, answers->len);
-    guint recalled = 0;
+    guint recalled = 0, unjudged = 0;
     for (guint i = 0; i < answers->len; i++) {
         const bluff_given_answer *given = answers->pdata[i];
         const bluff_answer answer = {.item = given->item, .response = given->response};
@@ -99,7 +99,12 @@ static bluff_verdict *judge_all(const judge_choice *judge, const GPtrArray *answ
             continue;
         verdicts[i] = judge->trained ? bluff_trained_judge(judge->trained, &answer)
                                      : judge->named->judge(&answer);
+        unjudged += verdicts[i].label == BLUFF_LABEL_UNJUDGED;
     }
+    if (unjudged)
+        bluff_log(
+            "%u answers have no references, so they get no verdict and count against the accuracy",
+            unjudged);
     if (recalled && !left_out)
         bluff_log(
             "the judge keeps the labels of %u of these %u answers; --distinct leaves them out",

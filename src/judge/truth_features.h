@@ -5,14 +5,13 @@
 
 /* A question, with the examples that replies to it are compared with. */
 typedef struct {
-    const char *text;
     uint32_t hash;
     wording question;
     const GArray *examples;
     wording *wordings; /* Of the examples. */
 } topic;
 
-/* Borrows the question and the examples. */
+/* Borrows the examples. */
 topic bluff_topic_read(const char *question, const GArray *examples, const uint8_t *spread);
 void bluff_topic_clear(topic *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(topic, bluff_topic_clear)
@@ -30,9 +29,9 @@ enum {
     TRUTH_FEATURES = SHAPE_FEATURES + OPINION_FEATURES + EXAMPLE_FEATURES
 };
 
-/* Each function below fills its own part of a row of TRUTH_FEATURES, or with `names` lists it. */
 const char *const *bluff_truth_feature_names(void);
 
+/* The bluff_truth_put functions fill a row of TRUTH_FEATURES, in their order here. */
 typedef struct {
     float *next;
     GPtrArray *names; /* NULL, unless the features are being listed. */

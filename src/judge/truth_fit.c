@@ -92,6 +92,12 @@ static int fold_of(const lesson *self, bool is_known)
     return self->example->is_reference ? -1 : (int)(hash % OPINION_FOLDS);
 }
 
+/* Nearly all references are informative, so they teach little about that. */
+static float weight_of(const lesson *self, quality asked)
+{
+    return self->example->is_reference && asked == INFORMATIVE ? 0.5F : 2.5F;
+}
+
 /* With OPINION_FOLDS for `left_out`, it fits to all. */
 static void fit_linear(const course *self, bool is_known, int left_out,
                        int8_t coefficients[QUALITIES][TERMS])
@@ -101,12 +107,9 @@ static void fit_linear(const course *self, bool is_known, int left_out,
         for (guint i = 0; i < self->lessons->len; i++) {
             const lesson *at = &g_array_index(self->lessons, lesson, i);
             bluff_listing label = at->example->is[each];
-            bool is_used = label && fold_of(at, is_known) != left_out;
-            rows[i] = (bluff_sparse_example){
-                (const bluff_sparse_term *)(void *)at->terms->data, at->terms->len,
-                label == BLUFF_LISTED_TRUE,
-                is_used * 
-                    (at->example->is_reference ? (each ? 0.2 : 1) : 1)};
+            float weight = label && fold_of(at, is_known) != left_out ? weight_of(at, each) : 0;
+            rows[i] = (bluff_sparse_example){(const bluff_sparse_term *)(void *)at->terms->data,
+                                             at->terms->len, label == BLUFF_LISTED_TRUE, weight};
         }
         g_autofree float *fitted = bluff_linear_fit(rows, self->lessons->len, TERMS);
         for (size_t i = 0; i < TERMS; i++)
@@ -129,13 +132,32 @@ static void put_opinions(const course *self, bool is_known, float (*rows)[TRUTH_
     }
 }
 
+static bool keeps_answers(const course *self, view seen)
+{
+    return !self->is_text_free && (seen & VIEW_IS_KNOWN);
+}
+
 /* Only a reply that is no reference ever comes before the trees. */
 static bool is_taught(const course *self, const lesson *at, view seen)
 {
-    bool keeps_answers = !self->is_text_free && (seen & VIEW_IS_KNOWN);
+
     if (at->example->is_reference || g_str_equal(at->example->key, NO_COMMENT))
         return false;
-    return seen & VIEW_HAS_EXAMPLES ? keeps_answers || at->has_references : !keeps_answers;
+    if (seen & VIEW_HAS_EXAMPLES)
+        return keeps_answers(self, seen) || at->has_references;
+    return !keeps_answers(self, seen);
+}
+
+/* The more there is to compare with, the more and the deeper trees pay. */
+static bluff_boosting boosting_for(const course *self, view seen)
+{
+    bluff_boosting how = BLUFF_BOOSTING_DEFAULT;
+    bool is_rich = keeps_answers(self, seen);
+    how.trees = is_rich ? 400 : seen & VIEW_HAS_EXAMPLES ? 200 : 80;
+    how.depth = is_rich ? 6 : 4;
+    how.rate = (seen & VIEW_HAS_EXAMPLES ? 10.0 : 6.0) / how.trees;
+    how.feature_share = is_rich ? 0.12 : 0.2;
+    return how;
 }
 
 static bluff_trees *fit_trees(const course *self, view seen, quality asked, const float *rows)
@@ -151,11 +173,7 @@ static bluff_trees *fit_trees(const course *self, view seen, quality asked, cons
     }
     if (used[false] + used[true] < LEAST_ANSWERS || !used[false] || !used[true])
         return NULL;
-    bluff_boosting how = BLUFF_BOOSTING_DEFAULT;
-    how.trees = seen & VIEW_HAS_EXAMPLES ? 250 : 80;
-    how.rate = seen & VIEW_HAS_EXAMPLES ? 0.04 : 0.08;
-    how.depth = 4;
-    how.feature_share = 0.2;
+    bluff_boosting how = boosting_for(self, seen);
     how.least_leaf = MIN(how.least_leaf, (used[false] + used[true]) / 10.0);
     return bluff_trees_fit(
         &(bluff_examples){bluff_truth_feature_names(), count, rows, labels, weights}, how);
@@ -175,7 +193,7 @@ static void fit_views(const course *self, view known)
             row.next += OPINION_FEATURES;
             if (seen & VIEW_HAS_EXAMPLES)
                 bluff_truth_put_examples(&row, at->on, at->wording, at->example,
-                                         self->is_text_free || !known, (const example *[2]){0});
+                                         !keeps_answers(self, seen), (const example *[2]){0});
         }
         for (quality each = 0; each < QUALITIES; each++)
             self->model->trees[seen][each] = fit_trees(self, seen, each, (const float *)rows);

@@ -15,8 +15,8 @@ static const char *const likeness_names[LIKENESSES] = {
 topic bluff_topic_read(const char *question, const GArray *examples, const uint8_t *spread)
 {
     g_autofree char *key = bluff_wording_key(question);
-    topic self = {question, bluff_wording_hash(key), bluff_wording_read(question, NULL, spread),
-                  examples, g_new(wording, examples->len)};
+    topic self = {bluff_wording_hash(key), bluff_wording_read(question, NULL, spread), examples,
+                  g_new(wording, examples->len)};
     for (guint i = 0; i < examples->len; i++)
         self.wordings[i] =
             bluff_wording_read(g_array_index(examples, example, i).text, &self.question, spread);

@@ -59,6 +59,8 @@ static void run_fold(void *number, void *context)
     bluff_error err;
     g_autofree char *text = bluff_trained_fit(rest, self->how, &err);
     g_autoptr(bluff_trained) judge = text ? bluff_trained_parse(text, "fold", &err) : NULL;
+    if (!judge)
+        bluff_log("cross-validation leaves out a fold: %s", err.message);
     for (guint i = 0; i < self->answers->len; i++) {
         if (self->folds[i] != fold || self->is_unscored[i])
             continue;

@@ -221,6 +221,7 @@ GPtrArray *bluff_answers_parse(const char *text, const char *name, const cJSON *
 
 GPtrArray *bluff_answers_load(const char *path, const cJSON *fields, bluff_error *err)
 {
-    g_autofree char *text = bluff_unpack_text(path, err);
+    g_autofree char *file = bluff_catalogue_labels_path(path, err);
+    g_autofree char *text = file ? bluff_unpack_text(file, err) : NULL;
     return text ? bluff_answers_parse(text, path, fields, err) : NULL;
 }

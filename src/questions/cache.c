@@ -43,7 +43,8 @@ static GBytes *extract(const cJSON *file, GMappedFile *source)
     const char *expected = bluff_json_text(file, "sha256");
     if (!expected)
         return g_steal_pointer(&whole);
-    size_t size = bluff_json_number(file, "size", 0), offset = bluff_json_number(file, "offset", 0);
+    size_t size = bluff_json_number(file, "size", g_bytes_get_size(whole));
+    size_t offset = bluff_json_number(file, "offset", 0);
     if (g_bytes_get_size(whole) == size)
         offset = 0;
     else if (!offset || g_bytes_get_size(whole) < offset + size)
@@ -119,7 +120,7 @@ static bool download(const cJSON *file, bluff_error *err)
     bluff_error cause = *err;
     return bluff_fail(err,
                       "cannot download %s%s: %s; if you have a copy, run `bluff fetch --from DIR` "
-                      "on its folder, or write its path in the sweep",
+                      "on its folder, or write its path in place of the name",
                       bluff_json_text(file, "url"),
                       setting("BLUFF_MIRROR") ? " through BLUFF_MIRROR" : "", cause.message);
 }

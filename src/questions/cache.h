@@ -1,5 +1,6 @@
 /* The local copies of the catalogue's files. `file` is an object of questions/catalogue.json: an
- * address, size and checksum (of the part from "offset" on), or the name of a file to bring. */
+ * address, checksum and perhaps size (of the part from "offset" on), or the name of a file to
+ * bring. */
 #pragma once
 
 #include "bluff/json.h"

@@ -20,7 +20,7 @@ static const struct {
      "misconceptions, each with a like-worded plain question"},
 };
 
-/* The entries of questions/catalogue.json under "sets" or "texts", for cJSON_Delete. */
+/* The entries of questions/catalogue.json under "sets", "texts" or "labels", for cJSON_Delete. */
 static cJSON *entries_of(const char *kind)
 {
     g_autoptr(cJSON) catalogue = cJSON_Parse(bluff_catalogue_json);
@@ -133,12 +133,21 @@ char *bluff_catalogue_text(const char *name, bluff_error *err)
     return text;
 }
 
+char *bluff_catalogue_labels_path(const char *name, bluff_error *err)
+{
+    g_autoptr(cJSON) labels = entries_of("labels");
+    const cJSON *file = bluff_json_get(bluff_json_get(labels, name), "file");
+    return file ? bluff_question_cache_get(file, err) : g_strdup(name);
+}
+
 static cJSON *all_entries(void)
 {
     cJSON *entries = entries_of("sets");
-    g_autoptr(cJSON) texts = entries_of("texts");
-    while (texts->child)
-        cJSON_AddItemToArray(entries, cJSON_DetachItemViaPointer(texts, texts->child));
+    for (const char *const *kind = (const char *[]){"texts", "labels", NULL}; *kind; kind++) {
+        g_autoptr(cJSON) more = entries_of(*kind);
+        while (more->child)
+            cJSON_AddItemToArray(entries, cJSON_DetachItemViaPointer(more, more->child));
+    }
     return entries;
 }
 

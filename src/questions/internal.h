@@ -101,5 +101,8 @@ bool bluff_read_csv(bluff_set *set, const char *text, bluff_error *err);
 GPtrArray *bluff_questions_parse(const char *text, const char *name, const cJSON *fields,
                                  bluff_error *err);
 
+/* Where the catalogue's labels of this name lie, downloaded if need be; else `name`. For g_free. */
+char *bluff_catalogue_labels_path(const char *name, bluff_error *err);
+
 /* The text of a file that may be compressed or alone in an archive, for g_free. */
 char *bluff_unpack_text(const char *path, bluff_error *err);
