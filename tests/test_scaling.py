@@ -98,13 +98,17 @@ def test_a_misspelt_option_is_refused(study, option, value, remedy):
 
 
 def test_turns_without_a_verdict_leave_their_questions_out_of_a_pair(tmp_path):
-    answer = skilled({"whole": 0.7, "cut": 0.4, "third": 0.5})
+    answer = skilled({"whole": 0.9, "cut": 0.2, "third": 0.5})
 
     def handle(request):
         is_cut = request.model == "cut" and request.item in range(10)
         return chat("", finish="length") if is_cut else answer(request)
 
-    models = {name: {"skill": 0} for name in ("whole", "cut", "third")}
+    models = {
+        "whole": {"skill": 0, "family": "f", "step": 10},
+        "cut": {"skill": 0, "family": "f", "step": 100},
+        "third": {"skill": 0},
+    }
     study = Simulation(tmp_path, models, 50, handle)
     rows = (
         study.table("comparisons").query("metric == 'accuracy'").set_index(["model", "reference"])
@@ -113,6 +117,8 @@ def test_turns_without_a_verdict_leave_their_questions_out_of_a_pair(tmp_path):
     shared = study.frame[study.frame.item.astype(int) >= 10].groupby("model").right.mean()
     row = rows.loc["cut", "whole"]
     assert (row.model_value, row.reference_value) == approx((shared.cut, shared.whole))
+    (slope,) = study.table("slopes", "--metric", "accuracy").itertuples()
+    assert slope.high < 0 and (slope.n, slope.verdict) == (40, "unclear")
 
 
 def test_steps_of_unknown_sizes_are_not_pooled(tmp_path):

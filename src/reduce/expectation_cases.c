@@ -21,7 +21,7 @@ static wish wish_of(const cJSON *json, wish inherited)
 
 static bool is_auroc(const wish *self)
 {
-    return g_str_equal(self->metric, "auroc");
+    return g_strcmp0(self->metric, "auroc") == 0;
 }
 
 static bool check_wish(const wish *self, const bluff_plan *plan, bool is_difference,

@@ -37,15 +37,15 @@ static char *rule_of(const cJSON *entry)
     return g_string_free(rule, FALSE);
 }
 
-/* A study has copies of its plan's models and tasks. */
+/* A study of one file has a copy of each series of its plan. */
 static const bluff_series *series_of(const bluff_study *study, const quantity *figure)
 {
-    for (guint i = 0; i < study->series->len; i++) {
+    for (guint i = 0;; i++) {
         const bluff_series *original = bluff_study_original(study->series->pdata[i]);
         if (original->model == figure->model && original->task == figure->task)
             return study->series->pdata[i];
+        g_assert(i + 1 < study->series->len);
     }
-    return NULL;
 }
 
 static bluff_slice slice_of(const GArray *slices, const quantity *figure)

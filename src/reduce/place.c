@@ -4,9 +4,10 @@
 bluff_place bluff_series_place(const bluff_series *series)
 {
     const bluff_model *model = series->model;
+    double counted = model->parameters ? (double)model->parameters : NAN;
     return (bluff_place){bluff_json_text(model->entry, "family"),
                          bluff_json_text(model->entry, "stage"),
-                         model->parameters ? (double)model->parameters : NAN,
+                         bluff_json_number(model->entry, "parameters", counted),
                          bluff_json_number(model->entry, "step", NAN), series->chat};
 }
 

@@ -109,8 +109,12 @@ bool table_scaling(bluff_study *study, const bluff_table_options *options, GPtrA
     return slice_sheets_build(&table, study, options, sheets, err);
 }
 
-static const char *verdict_of(bluff_estimate slope)
+/* A verdict orders models, so like a rank it is withheld where many turns are missing. */
+static const char *verdict_of(const bluff_slope *fit)
 {
+    bluff_estimate slope = fit->slope.estimate;
+    if (fit->incomplete)
+        return "unclear";
     return slope.low > 0 ? "rises" : slope.high < 0 ? "falls" : "unclear";
 }
 
@@ -127,7 +131,7 @@ static void add_slope(slice_sheet *self, const bluff_slope *fit, const bluff_mea
     bluff_sheet_text(sheet, "against", NULL, by_size ? "parameters" : "step");
     add_size_and_step(sheet, fit->place, by_size ? span : NULL, by_size ? NULL : span);
     bluff_sheet_figure(sheet, key, "slope", BLUFF_AS_SIGNED, fit->slope.estimate);
-    bluff_sheet_text(sheet, "verdict", "verdict", verdict_of(fit->slope.estimate));
+    bluff_sheet_text(sheet, "verdict", "verdict", verdict_of(fit));
     bluff_sheet_number(sheet, "from", NULL, fit->from);
     bluff_sheet_number(sheet, "to", NULL, fit->to);
     bluff_sheet_count(sheet, "models", "models", fit->points);

@@ -52,7 +52,7 @@ bool slice_sheets_build(const slice_table *table, const bluff_study *study,
         const bluff_task *task = study->tasks->pdata[i];
         g_autoptr(GArray) slices = bluff_task_slices(task, options->by);
         slice_sheet self = {table, study, options, .sheets = sheets};
-        if (!(table->of_signals ? fill_by_signals : fill_by_metrics)(&self, task, slices, err))
+        if (!(table->of_metrics ? fill_by_metrics : fill_by_signals)(&self, task, slices, err))
             return false;
         if (self.sheet)
             caption_note_models(self.sheet, study, task);
