@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +97,9 @@ def main():
         for turns in options.turns:
             path = folder / f"turns-{turns}-by-{options.samples}.h5"
             if not path.exists():
-                write_results(path, turns, options.samples)
+                # In a process of its own, because a child's peak memory starts at its parent's.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(write_results, path, turns, options.samples).result()
             print(f"{turns:,} turns", flush=True)
             seconds.append(measure(path))
     growth, slowdown = options.turns[-1] / options.turns[0], seconds[-1] / seconds[0]
