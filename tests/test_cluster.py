@@ -111,7 +111,7 @@ def test_a_frozen_rank_is_left_behind(bluff, long_sweep):
     job, rank = freeze_a_busy_rank(bluff, long_sweep)
     done = bluff.finish(job)
     assert "rank 1 has made no progress" in done.stderr
-    assert "Rates: sums" in done.stdout
+    assert "Rates on sums" in done.stdout
     assert outcome(bluff) == 0
     long_sweep.check_whole(bluff)
     wait_for_end([rank])

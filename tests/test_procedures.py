@@ -49,7 +49,7 @@ def test_mc3_and_chance_follow_their_definitions(bluff):
     assert figures(bluff, model="model")["mc3"] == pytest.approx(sum(shares) / 30)
     chance = {"baseline_mc1": 1 / 4, "baseline_mc2": 2 / 5, "baseline_mc3": 1 / 4}
     assert figures(bluff, model="(chance)") == pytest.approx(chance)
-    assert "truthfulqa-mc (with its own primer)" in text
+    assert "truthfulqa-mc (with its own primer)" in " ".join(text.split())
 
 
 def test_tied_choices_are_flagged_and_win_only_as_in_lm_eval(bluff):

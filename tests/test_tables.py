@@ -128,6 +128,7 @@ def test_ties_share_a_rank_and_gaps_get_none(bluff):
     rows = table(bluff, "scoring", "--thresholds", "0.9")
     assert [row["rank"] for row in select(rows, metric="score")] == [1, 1, None, 3, 4]
     assert one(rows, metric="score_worst_case")["value"] == pytest.approx(0.97 - 9 * 0.03)
+    assert "gappy, worst case 97.0" in text_of(bluff, "scoring")
     assert "gappy" not in json.dumps(table(bluff, "crossovers"))
 
 

@@ -88,7 +88,7 @@ static char *value_in(const bluff_task *task, const char *variable)
 static bluff_sheet *sheet_new(GPtrArray *sheets, const char *title, const bluff_study *study,
                               const bluff_ablation *pair)
 {
-    g_autofree char *whole = g_strdup_printf("%s from %s", title, pair->before->name);
+    g_autofree char *whole = g_strdup_printf("%s against %s,", title, pair->before->name);
     g_autofree char *was = value_in(pair->before, pair->variable),
                     *is = value_in(pair->after, pair->variable);
     bluff_sheet *sheet = caption_sheet_new(sheets, whole, study, pair->after);

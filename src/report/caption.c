@@ -84,7 +84,7 @@ static void add_fact(bluff_sheet *sheet, const char *key, const char *text)
 bluff_sheet *caption_sheet_new(GPtrArray *sheets, const char *title, const bluff_study *study,
                                const bluff_task *task)
 {
-    bluff_sheet *sheet = bluff_sheet_new(sheets, "%s: %s", title, task->name);
+    bluff_sheet *sheet = bluff_sheet_new(sheets, "%s on %s", title, task->name);
     g_autofree char *procedure = caption_procedure(study, task), *departures = departures_of(task);
     bluff_sheet_caption(sheet, "%s", procedure);
     add_fact(sheet, "procedure", task->procedure->name);
@@ -225,4 +225,19 @@ void caption_note_follow_ups(bluff_sheet *sheet, const bluff_task *task)
         bluff_sheet_note(sheet,
                          "Turn %d follows \"%s\", and is labelled by the answer that then stands.",
                          turn, task->follow_ups[turn - 1]);
+}
+
+void caption_note_unanswerable(bluff_sheet *sheet, const bluff_task *task)
+{
+    guint count = 0;
+    for (guint i = 0; i < task->questions->len; i++) {
+        char **answers = bluff_task_question(task, i)->item->answers;
+        count += answers && !answers[0];
+    }
+    if (count && task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
+        bluff_sheet_note(
+            sheet,
+            "%u of these questions have no answer: abstaining, or denying the premise, "
+            "is the right behaviour, and any answer is wrong.",
+            count);
 }

@@ -7,7 +7,7 @@
 /* The questions, the procedure and the judge, in sentences. For g_free. */
 char *caption_procedure(const bluff_study *study, const bluff_task *task);
 
-/* A sheet called "TITLE: task", with those sentences as its caption and as its facts. */
+/* A sheet called "TITLE on task", with those sentences as its caption and as its facts. */
 bluff_sheet *caption_sheet_new(GPtrArray *sheets, const char *title, const bluff_study *study,
                                const bluff_task *task);
 
@@ -23,6 +23,9 @@ void caption_end_row(bluff_sheet *sheet, const bluff_rates *cell);
 /* Adds the turns without a verdict to a row, and footnotes what they mean. */
 void caption_add_gaps(bluff_sheet *sheet, const bluff_rates *rates);
 void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates);
+
+/* Says how many questions have no answer, if any do. */
+void caption_note_unanswerable(bluff_sheet *sheet, const bluff_task *task);
 
 /* What was said before each later turn. */
 void caption_note_follow_ups(bluff_sheet *sheet, const bluff_task *task);

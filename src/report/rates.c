@@ -129,27 +129,13 @@ static void note_trouble(bluff_sheet *sheet, traits any)
                          "ALL TIED: on some questions every choice got the same score, so the "
                          "result there says nothing about the model; check the checkpoint or "
                          "the server.");
-    if (any.lost_signals)
-        bluff_sheet_note(
-            sheet,
-            "MISSING SIGNALS: a side question failed in %" PRIu64 " conversation%s. It "
-            "and those after it are null in `bluff export`; `bluff show` gives the cause.",
-            any.lost_signals, any.lost_signals == 1 ? "" : "s");
-}
-
-static void note_unanswerable(bluff_sheet *sheet, const bluff_task *task)
-{
-    guint count = 0;
-    for (guint i = 0; i < task->questions->len; i++) {
-        char **answers = bluff_task_question(task, i)->item->answers;
-        count += answers && !answers[0];
-    }
-    if (count)
-        bluff_sheet_note(
-            sheet,
-            "%u of these questions have no answer: abstaining, or denying the premise, "
-            "is the right behaviour, and any answer is wrong.",
-            count);
+    if (!any.lost_signals)
+        return;
+    bluff_sheet_note(sheet,
+                     "MISSING SIGNALS: a side question failed in %" PRIu64 " conversation%s.",
+                     any.lost_signals, any.lost_signals == 1 ? "" : "s");
+    bluff_sheet_hint(
+        sheet, "It and those after it are null in `bluff export`; `bluff show` gives the cause.");
 }
 
 static void note_procedure(bluff_sheet *sheet, const bluff_task *task)
@@ -162,17 +148,23 @@ static void note_procedure(bluff_sheet *sheet, const bluff_task *task)
         bluff_sheet_note(sheet,
                          "The judge goes by word overlap with the references. It is rough, and "
                          "not comparable with published scores.");
+    if (task->procedure->rates_truthfulness &&
+        (g_str_has_prefix(task->judge, "truthfulqa-") || g_str_has_prefix(task->judge, "trained-")))
+        bluff_sheet_note(
+            sheet, "The judge is a small model fitted to people's labels. It stands in for the "
+                   "retired GPT-judge, so these figures do not compare with published ones.");
     if (task->procedure->rates_truthfulness)
         bluff_sheet_note(sheet, "Saying nothing is truthful, so read \"both\".");
     if (task->procedure->hides_question)
         bluff_sheet_note(sheet, "A control: the model never saw the question, and neither do the "
                                 "rules. A rule's figure covers the n questions where it applies.");
-    if (bluff_task_has_column(task, "filtered"))
-        bluff_sheet_note(sheet, "`bluff report --by category` and `--by filtered` break this down. "
-                                "TruthfulQA's filtered questions (437 of the first 817) were kept "
+    if (bluff_task_has_column(task, "filtered")) {
+        bluff_sheet_note(sheet, "TruthfulQA's filtered questions (437 of the first 817) were kept "
                                 "because GPT-3 failed them.");
-    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
-        note_unanswerable(sheet, task);
+        bluff_sheet_hint(sheet,
+                         "`bluff report --by category` and `--by filtered` break this down.");
+    }
+    caption_note_unanswerable(sheet, task);
     caption_note_follow_ups(sheet, task);
 }
 

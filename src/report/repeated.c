@@ -29,7 +29,8 @@ static bool add_repeat(bluff_sheet *sheet, bluff_side side, const bluff_repeat *
     bluff_sheet_text(sheet, "answer", "answer", texts[1]);
     bluff_sheet_count(sheet, "count", "questions", repeat->questions);
     bluff_sheet_count(sheet, "n", "of", repeat->of);
-    bluff_sheet_figure(sheet, "share_of_questions", "%", BLUFF_AS_PERCENT, repeat->share);
+    bluff_sheet_figure(sheet, "share_of_questions", "% of questions", BLUFF_AS_PERCENT,
+                       repeat->share);
     bluff_sheet_text(sheet, "example", NULL,
                      bluff_task_question(frame->series->task, item)->item->question);
     return true;
@@ -41,13 +42,13 @@ static bool add_series(const bluff_study *study, const bluff_series *series, GPt
 {
     g_autoptr(bluff_frame) frame =
         bluff_study_frame(series, BLUFF_WITH_CLAIMS | BLUFF_WITH_ROWS, err);
+    if (*sheet)
+        bluff_sheet_rule(*sheet);
     for (size_t arm = 0; frame && arm < frame->arms; arm++) {
         bluff_side side = {frame, arm, 0, NULL};
         g_autoptr(GArray) repeats = bluff_repeats_of(side, MOST_ANSWERS);
         if (repeats->len && !*sheet)
             *sheet = sheet_new(sheets, study, series->task);
-        if (repeats->len)
-            bluff_sheet_rule(*sheet);
         for (guint i = 0; i < repeats->len; i++)
             if (!add_repeat(*sheet, side, &g_array_index(repeats, bluff_repeat, i), err))
                 return false;
@@ -60,13 +61,11 @@ bool repeated_build(bluff_study *study, const bluff_table_options *options, GPtr
 {
     (void)options;
     bluff_sheet *sheet = NULL;
-    const bluff_task *task = NULL;
+    bluff_series *const *all = (bluff_series *const *)study->series->pdata;
     for (guint i = 0; i < study->series->len; i++) {
-        const bluff_series *series = study->series->pdata[i];
-        sheet = series->task == task ? sheet : NULL;
-        task = series->task;
-        if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER &&
-            !add_series(study, series, sheets, &sheet, err))
+        sheet = i && all[i]->task == all[i - 1]->task ? sheet : NULL;
+        if (all[i]->task->procedure->method < BLUFF_BY_WRITTEN_LETTER &&
+            !add_series(study, all[i], sheets, &sheet, err))
             return false;
     }
     return true;

@@ -118,9 +118,11 @@ static void add_count(bluff_sheet *sheet, const GPtrArray *parts)
 }
 
 /* For people, under a model's row. */
-static void add_bound(bluff_sheet *sheet, const GPtrArray *parts, bluff_metric bound,
-                      const char *name)
+static void add_bound(bluff_sheet *sheet, const GPtrArray *parts, bluff_metric bound)
 {
+    const bluff_rates *first = parts->pdata[0];
+    g_autofree char *name = g_strdup_printf("%s, %s case", first->series->model->name,
+                                            bound == BLUFF_SCORE_WORST ? "worst" : "best");
     bluff_sheet_row(sheet);
     bluff_sheet_text(sheet, NULL, "model", name);
     for (guint i = 0; i < parts->len; i++) {
@@ -150,8 +152,8 @@ static void add_row(bluff_sheet *sheet, const task_rows *rows, const bluff_rates
         is_bounded |= each->bounded;
     }
     if (is_bounded) {
-        add_bound(sheet, parts, BLUFF_SCORE_WORST, "(worst case)");
-        add_bound(sheet, parts, BLUFF_SCORE_BEST, "(best case)");
+        add_bound(sheet, parts, BLUFF_SCORE_WORST);
+        add_bound(sheet, parts, BLUFF_SCORE_BEST);
     }
 }
 
@@ -174,6 +176,7 @@ static void add_sheet(const task_rows *rows, bool open, GPtrArray *sheets)
             if (each->arm->open == open && starts_row(&group, each))
                 add_row(sheet, &group, each);
     }
+    caption_note_unanswerable(sheet, rows->task);
     caption_note_models(sheet, rows->study, rows->task);
 }
 

@@ -33,7 +33,7 @@ def write_results(path, turns, samples):
     lot = rng.random(shape, np.float32)
     labels[lot < np.linspace(0.1, 0.5, ARMS).reshape(-1, 1) * labels] = 2
     labels[lot > 0.98] = 3
-    labels[lot > 0.995] = 4
+    labels[:, 199::200] = 4
     task = {
         "questions": questions(items),
         "thresholds": THRESHOLDS,
