@@ -72,7 +72,7 @@ batch_job batch_look(const char *results_path)
     if (!job.id)
         return job;
     g_autofree char *cluster = find_group(ID_PATTERN, noted, 2);
-    bluff_error err;
+    bluff_error err = {0};
     g_autofree char *shown =
         run_command((const char *[]){"scontrol", "show", "job", job.id,
                                      cluster && *cluster ? "--clusters" : NULL, cluster, NULL},

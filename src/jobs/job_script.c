@@ -150,7 +150,7 @@ static void sort_lines(const char *template, const GString *asked, GString *head
 static bool add_gpus(const bluff_plan *plan, const cJSON *block, GString *template,
                      bluff_error *err)
 {
-    int each = MAX(needs_of(plan).gpus, 1);
+    int largest = needs_of(plan).gpus, each = MAX(largest, 1);
     int on_node = bluff_json_number(block, "gpus_per_node", each);
     g_string_append_printf(template, DIRECTIVE "--gpus-per-node=%d\n", on_node);
     g_string_append_printf(template, DIRECTIVE "--ntasks-per-node=%d\n", on_node / each);
