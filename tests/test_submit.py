@@ -9,8 +9,9 @@ from contextlib import closing
 import pytest
 from checkpoints import TEMPLATE, random_model, scripted_model
 from harness import ENVIRONMENT, wait_until
+from load_server import stall
 from published import WEIGHTS, TrainingRun
-from runs import outputs, sums
+from runs import RUN, outputs, segments, sums
 
 COMMANDS = {
     # With AT_ONCE, a job has run by the time that it is submitted.
@@ -162,6 +163,17 @@ def test_a_job_reaches_hosted_models_and_no_key_is_written_down(cluster, bluff, 
     written = [file.read_text() for file in bluff.folder.glob("results.h5.job/*")]
     assert any("THE_KEY" in text for text in written)
     assert not any("made-up-secret" in text for text in written)
+
+
+def test_a_run_that_died_before_storing_its_plan_is_not_in_the_way(cluster, bluff, load_server):
+    server = load_server(lambda request: stall())
+    bluff.write_sweep([server.model(price={"input": 1, "output": 1})], [cluster.task])
+    run = bluff.start(*RUN)
+    wait_until(lambda: server.requests)
+    bluff.kill(run)
+    assert segments(bluff)
+    assert "stopped" in bluff("status", "results.h5").stdout
+    cluster.submit()
 
 
 def test_a_queued_job_is_safe_from_later_edits_and_needs_no_network(cluster, bluff):

@@ -24,8 +24,10 @@ static cJSON *read_counts(const char *path, bool is_alive, bluff_error *err)
     cJSON *counts = is_alive || traces_progress_holds(path) ? progress_read(path) : NULL;
     if (counts)
         return counts;
-    g_autoptr(bluff_store) store = bluff_store_read(path, err);
-    return store ? progress_count(store) : is_alive ? cJSON_CreateObject() : NULL;
+    g_autoptr(bluff_store) store = NULL;
+    if (!traces_read_results(path, &store, err))
+        return NULL;
+    return store ? progress_count(store) : cJSON_CreateObject();
 }
 
 static double sum_of(const cJSON *counts, const char *key)

@@ -95,10 +95,11 @@ static bool prepare(submission *self, bluff_error *err)
 /* All that a run would check, with no weights downloaded. */
 static bool check_and_size(submission *self, bluff_error *err)
 {
-    bool is_resumed = traces_have_results(self->results);
-    g_autoptr(bluff_store) store = is_resumed ? bluff_store_read(self->results, err) : NULL;
-    if (is_resumed) {
-        if (!store || !same_work_check(store, self->plan, self->results, err))
+    g_autoptr(bluff_store) store = NULL;
+    if (!traces_read_results(self->results, &store, err))
+        return false;
+    if (store) {
+        if (!same_work_check(store, self->plan, self->results, err))
             return false;
         g_autofree char *stored = bluff_plan_print(bluff_store_plan(store));
         if (!(self->earlier = bluff_plan_from_manifest(&(bluff_manifest){stored, NULL}, err)))

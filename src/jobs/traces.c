@@ -65,6 +65,16 @@ bool traces_have_results(const char *results_path)
     return g_file_test(results_path, G_FILE_TEST_EXISTS) || traces_have_journal(results_path);
 }
 
+bool traces_read_results(const char *results_path, bluff_store **store, bluff_error *err)
+{
+    *store = NULL;
+    if (!traces_have_results(results_path))
+        return true;
+    *store = bluff_store_read(results_path, err);
+    return *store ||
+           (err->status == BLUFF_BAD_INPUT && !g_file_test(results_path, G_FILE_TEST_EXISTS));
+}
+
 cJSON *traces_outcome(const char *results_path)
 {
     g_autofree char *path = g_strconcat(results_path, ".outcome", NULL);
