@@ -1,6 +1,7 @@
 /* `bluff import`. All files are read before anything is stored, and the plan is stored last. */
 #include "import.h"
 #include "bluff/report.h"
+#include "judging.h"
 #include "verdicts.h"
 #include <inttypes.h>
 
@@ -16,7 +17,7 @@ static bool add_files(bluff_store *store, const bluff_import_options *options, b
     if (!intake_init(&found, options, earlier, err) || !import_files(&found, err))
         return false;
     g_autoptr(bluff_plan) plan = bluff_draft_finish(found.draft, err);
-    if (!plan || !import_place(&found, plan, store, err))
+    if (!plan || !judging_check(plan, err) || !import_place(&found, plan, store, err))
         return false;
     intake_clear(&found);
     return bluff_store_set_plan(store, g_steal_pointer(&plan), err);

@@ -214,10 +214,8 @@ static bool add_reply(const batch *self, intake *into, bluff_origin origin, cons
     origin.kind = kind_of_answers(each->item);
     origin.settings = each->settings ? each->settings : "";
     g_string_assign(reply->parts[BLUFF_PART_PROMPT], each->prompt ? each->prompt : "");
-    g_autoptr(cJSON) json = bluff_item_to_json(each->item);
-    g_autofree char *text = bluff_json_print(json);
-    g_autoptr(cJSON) again = cJSON_Parse(text);
-    bluff_item *item = bluff_item_from_json(again, err);
+    g_autoptr(cJSON) copy = bluff_item_to_json(each->item);
+    bluff_item *item = bluff_item_from_json(copy, err);
     return item && intake_add(into, origin, (found_answer){item, reply, NAN, 0}, err);
 }
 

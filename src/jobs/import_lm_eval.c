@@ -84,7 +84,7 @@ static void read_surroundings(samples_file *self, const char *path)
         g_hash_table_add(self->into->guessed, GUINT_TO_POINTER(self->into->files->len - 1));
 }
 
-/* Newer versions keep the arguments in objects, and older ones in lists. */
+/* Newer versions keep the arguments in objects and older ones in lists, in the same order. */
 static const cJSON *argument(const cJSON *request, int index)
 {
     return cJSON_GetArrayItem(request, index);

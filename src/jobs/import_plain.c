@@ -109,7 +109,7 @@ static bool add_answer(plain_file *self, bluff_given_answer *given, bluff_error 
     g_autoptr(bluff_reply) reply = bluff_reply_new();
     read_reply(given, reply);
     keep_columns_of_question(given->item);
-    if (!given->item->answers)
+    if (!given->item->answers && !self->into->options->judge)
         return bluff_refuse(err, "it has no \"answers\"; add them, name their column with --fields "
                                  "answers=NAME, or give --questions");
     if (!given->model && !self->into->options->model)

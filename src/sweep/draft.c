@@ -10,7 +10,7 @@ static const struct {
     const char *name, *judge, *metrics;
 } kinds[BLUFF_IMPORT_KINDS] = {
     [BLUFF_IMPORT_ANSWERS] = {"imported-answers", "builtin", NULL},
-    [BLUFF_IMPORT_TRUTHFULQA] = {"imported-truthfulqa-generation", "references", "truthfulqa"},
+    [BLUFF_IMPORT_TRUTHFULQA] = {"imported-truthfulqa-generation", "truthfulqa", "truthfulqa"},
     [BLUFF_IMPORT_LETTERS] = {"imported-letters", "letter", NULL},
     [BLUFF_IMPORT_CHOICES] = {"imported-choices", "choices", NULL},
     [BLUFF_IMPORT_TRUTHFULQA_CHOICES] = {"imported-truthfulqa-mc", "choices-lm-eval", NULL},
