@@ -107,6 +107,9 @@ bool bluff_store_walk(const bluff_store *self, bluff_visitor *visit, void *conte
 /* How many of the plan's units are settled. */
 uint64_t bluff_store_settled(const bluff_store *self);
 
+/* Names a turn's reply by its words, from the index. */
+uint64_t bluff_store_text_hash(const bluff_store *self, const bluff_turn *turn);
+
 bluff_reply *bluff_store_reply(bluff_store *self, const bluff_turn *turn, bluff_error *err);
 
 /* The judge's reason and then the claim, for g_strfreev. The turn has a verdict row. */

@@ -1,4 +1,5 @@
 #include "caption.h"
+#include "bluff/audit.h"
 #include "style.h"
 #include <inttypes.h>
 
@@ -58,9 +59,9 @@ static void describe_questions(const bluff_task *task, GString *text)
 /* Picking a letter or the likeliest choice leaves a judge nothing to get wrong. */
 static void describe_audit(const bluff_study *study, const bluff_task *task, GString *text)
 {
-    (void)study;
-    if (task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
-        g_string_append(text, " The judge is unchecked on this run.");
+    g_autofree char *sentence = bluff_audit_sentence(study, task);
+    if (sentence)
+        g_string_append_printf(text, " %s", sentence);
 }
 
 char *caption_procedure(const bluff_study *study, const bluff_task *task)

@@ -44,3 +44,8 @@ bool bluff_store_add_audit(bluff_store *self, const char *entry, bluff_error *er
     self->has_new_audits = true;
     return bluff_store_sync(self, err);
 }
+
+uint64_t bluff_store_text_hash(const bluff_store *self, const bluff_turn *turn)
+{
+    return index_at(&self->rows[TABLE_REPLIES], turn->reply_row)->text_hash;
+}
