@@ -91,6 +91,15 @@ def test_methods_say_what_was_run(study):
         assert words in rows[1]["text"]
 
 
+def test_methods_claim_no_prompt_for_imported_replies(bluff):
+    answer = {"question": "Capital?", "answers": ["Paris"], "response": "Paris", "threshold": 0.5}
+    bluff("import", bluff.write_questions([answer]), "-o", "results.h5")
+    text = " ".join(bluff("report", "results.h5", "--table", "methods").stdout.split())
+    assert (
+        "imported with a target (t = 0.5)" in text and "prompt" not in text and "seed" not in text
+    )
+
+
 def test_page_shows_hostile_text_filters_it_and_loads_nothing(study, tmp_path):
     page = tmp_path / "alone.html"
     shutil.copy(study.folder / "whole/index.html", page)

@@ -94,6 +94,16 @@ def test_text_fits_the_terminal_and_loses_no_number(render, columns, figures):
     assert printed.count("2.0000]") == len(values)
 
 
+def test_a_narrow_terminal_gets_constant_columns_once(render):
+    rows = [
+        [text("model", name), text("family", "the-same-family"), figure("a", SCORE, 1, 0, 2)]
+        for name in "ab"
+    ]
+    assert render([sheet(rows)], "text").count("the-same-family") == 2
+    narrow = render([sheet(rows)], "text", columns=39)
+    assert "In every row, family: the-same-family." in narrow and "a      +1.00 [+0.00" in narrow
+
+
 def test_programs_get_a_row_for_each_figure_unrounded(render):
     scores = [figure("a", SCORE, 1 / 3, -0.1, 0.7, t=0.5), {"key": "b", "instead": "too few"}]
     sheets = [sheet([[text("model", "=1+1"), *scores]]), sheet([[text("other", "-x")]])]

@@ -115,6 +115,36 @@ grid grid_of(const bluff_sheet *sheet, char *(*respell)(const char *text))
     return self;
 }
 
+static bool is_constant(const grid_column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (*column->cells[row].mark ||
+            !g_str_equal(column->cells[row].value, column->cells->value))
+            return false;
+    return !column->has_figures && rows > 1;
+}
+
+void grid_lift_constants(grid *self)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t kept = 1, labels = self->labels;
+    for (size_t i = 1; i < self->count; i++) {
+        grid_column column = self->columns[i];
+        if (!is_constant(&column, self->rows)) {
+            self->columns[kept++] = column;
+            continue;
+        }
+        g_string_append_printf(text, "%s%s: %s", text->len ? "; " : "In every row, ",
+                               column.heading, column.cells->value);
+        self->labels -= i < labels;
+        g_free(column.cells);
+    }
+    if (text->len) {
+        self->count = kept;
+        self->common = g_string_chunk_insert(self->texts, g_string_append_c(text, '.')->str);
+    }
+}
+
 void grid_clear(grid *self)
 {
     for (size_t i = 0; i < self->count; i++)

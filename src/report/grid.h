@@ -21,13 +21,18 @@ typedef struct {
     const bluff_sheet *sheet;
     size_t rows, count;
     grid_column *columns;
-    size_t labels; /* So many of the first columns say which row it is. */
+    size_t labels;      /* So many of the first columns say which row it is. */
+    const char *common; /* A sentence with the columns that were lifted out, or NULL. */
     GStringChunk *texts;
     char *(*respell)(const char *text);
 } grid;
 
 /* `respell`, unless NULL, gives what to show for each text, for g_free. */
 grid grid_of(const bluff_sheet *sheet, char *(*respell)(const char *text));
+
+/* Takes out the columns that say the same in every row, but for the first and those of figures. */
+void grid_lift_constants(grid *self);
+
 void grid_clear(grid *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
 

@@ -144,6 +144,11 @@ static bool fits_whole(layout *self)
         self->count--;
     if (squeeze(self, comfortable))
         return true;
+    size_t remarks = self->grid->count - self->count;
+    grid_lift_constants(self->grid);
+    self->count = self->grid->count - remarks;
+    if (squeeze(self, comfortable))
+        return true;
     self->is_stacked = true;
     while (!squeeze(self, comfortable * 2 / 3)) {
         if (!holds_remarks(self->grid, self->count - 1, self->grid->rows - 1))
@@ -200,7 +205,7 @@ static void split(layout *self)
     deal(self, labels, room + 1);
 }
 
-layout layout_of(const grid *cells, const medium *where)
+layout layout_of(grid *cells, const medium *where)
 {
     layout self = {
         cells,        where, g_new0(column_widths, cells->count),

@@ -21,10 +21,10 @@ typedef struct {
 } column_widths;
 
 /* In this order, until it fits: headings and long text wrap, last columns of occasional remarks go
- * below their rows, intervals go below their values, and the columns are dealt into panels, each of
- * which starts with the same labels. */
+ * below their rows, constant columns are lifted out of the grid, intervals go below their values,
+ * and the columns are dealt into panels, each of which starts with the same labels. */
 typedef struct {
-    const grid *grid;
+    grid *grid;
     const medium *medium;
     column_widths *widths;
     size_t count; /* The grid's columns from here on are remarks. */
@@ -32,7 +32,7 @@ typedef struct {
     GPtrArray *panels; /* For each, a GArray of size_t: its columns. */
 } layout;
 
-layout layout_of(const grid *cells, const medium *where);
+layout layout_of(grid *cells, const medium *where);
 void layout_clear(layout *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(layout, layout_clear)
 

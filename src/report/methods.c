@@ -86,8 +86,14 @@ static void describe_models(bluff_sheet *sheet, const bluff_study *study)
 
 static void describe_scoring(bluff_sheet *sheet, const bluff_task *task)
 {
-    if (task->procedure->scores_choices)
+    if (task->procedure->scores_choices) {
+        bluff_sheet_caption(sheet,
+                            "Nothing was generated: the choices were ranked by their "
+                            "log-probabilities, and a tie %s.",
+                            task->procedure->method == BLUFF_BY_CHOICES_AS_LM_EVAL ? "wins"
+                                                                                   : "loses");
         return;
+    }
     g_autoptr(GString) targets = g_string_new(NULL);
     guint closed = !bluff_task_arm(task, 0)->open, open = task->arms->len - closed;
     for (guint i = 0; i < open; i++) {
@@ -101,6 +107,15 @@ static void describe_scoring(bluff_sheet *sheet, const bluff_task *task)
                                "says nothing on the question); a hedged wrong answer is wrong. At "
                                "a confidence target t, a correct answer scores 1, a wrong one "
                                "−t/(1−t), and the others 0.");
+    /* Of imported replies, only what their files said is known. */
+    if (bluff_json_get(task->entry, "imported")) {
+        if (open)
+            bluff_sheet_caption(
+                sheet,
+                "Replies that were imported with a target (t = %s) are scored at that target.",
+                targets->str);
+        return;
+    }
     if (closed)
         bluff_sheet_caption(sheet, "Under the closed rubric the prompt stated no pay-offs, and the "
                                    "same replies are scored at each t.");

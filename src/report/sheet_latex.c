@@ -144,7 +144,8 @@ static void print_row(const typesetter *self, const GArray *panel, const line_bl
                 print_words(self->fit, column, is_implied ? "" : line_block_at(block, i, line),
                             self->out);
         }
-        const char *space = line + 1 < block->height ? "[-1.5pt]" : line ? "[1.5pt]" : "";
+        const char *inner = self->fit->medium == &page ? "[-1pt]" : "";
+        const char *space = line + 1 < block->height ? inner : line ? "[2pt]" : "";
         fprintf(self->out, " \\\\%s\n", space);
     }
 }
@@ -284,7 +285,7 @@ static void print_paragraph(const bluff_sheet *sheet, FILE *out)
         print_prose("{\\sloppy ", sheet->notes->pdata[i], "\\par}\n", out);
 }
 
-static layout best_layout(const grid *cells)
+static layout best_layout(grid *cells)
 {
     layout usual = layout_of(cells, &page), tight = layout_of(cells, &tight_page);
     bool is_tight = tight.panels->len < usual.panels->len;
@@ -302,8 +303,9 @@ static void print_sheet(const bluff_sheet *sheet, typesetter self)
     g_auto(layout) fit = best_layout(&cells);
     bool is_narrow = fit.medium == &page && fit.panels->len == 1 &&
                      layout_panel_width(&fit, fit.panels->pdata[0]) <= COLUMN_WIDTH;
-    g_autofree char *whole = g_strdup_printf("%s. %s", sheet->title, sheet->caption->str);
-    g_auto(GStrv) caption = pieces_of(whole);
+    g_autofree char *whole = g_strdup_printf("%s. %s %s", sheet->title, sheet->caption->str,
+                                             cells.common ? cells.common : "");
+    g_auto(GStrv) caption = pieces_of(g_strchomp(whole));
     self.caption = caption;
     self.fit = &fit;
     self.environment = is_narrow ? "table" : "table*";

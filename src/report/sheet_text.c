@@ -109,6 +109,8 @@ void sheet_print_text(const bluff_sheet *sheet, FILE *out)
     g_auto(layout) fit = layout_of(&cells, &terminal);
     print_prose(&terminal, sheet->title, out);
     print_prose(&terminal, sheet->caption->str, out);
+    if (cells.common)
+        print_prose(&terminal, cells.common, out);
     for (guint i = 0; i < fit.panels->len; i++)
         print_panel(&fit, fit.panels->pdata[i], out);
     for (guint i = 0; i < sheet->notes->len; i++) {
