@@ -60,13 +60,13 @@ static int measure_number(const medium *where, const char *text)
                         : medium_measure(where, text);
 }
 
-/* `whole` is that of the cells in words. */
 static column_widths measure_cells(const layout *self, const grid_column *column)
 {
     const medium *where = self->medium;
-    column_widths most = {0};
+    column_widths most = {.heading = medium_measure(where, column->heading)};
+    most.wrapped_heading = MAX(longest_word(self, column->heading), most.heading * 2 / 5);
     for (const grid_cell *cell = column->cells; cell < column->cells + self->grid->rows; cell++) {
-        int *width = cell->is_number ? &most.value : &most.whole;
+        int *width = cell->is_number ? &most.value : &most.words;
         *width =
             MAX(*width, (cell->is_number ? measure_number : medium_measure)(where, cell->value));
         most.low = MAX(most.low, measure_number(where, cell->low));
@@ -87,18 +87,19 @@ static int number_width(const layout *self, const column_widths *width)
     return width->value + self->medium->width_of(' ') + width->interval + width->mark;
 }
 
+static void measure(layout *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        self->widths[i] = measure_cells(self, &self->grid->columns[i]);
+}
+
 /* Words get at most `text_limit`. */
 static void set_widths(layout *self, bool wraps_headings, int text_limit)
 {
-    for (size_t i = 0; i < self->count; i++) {
-        const grid_column *column = &self->grid->columns[i];
-        column_widths width = measure_cells(self, column);
-        int heading = medium_measure(self->medium, column->heading);
-        if (wraps_headings)
-            heading = MAX(longest_word(self, column->heading), heading * 2 / 5);
-        int words = MIN(MAX(width.whole, heading), text_limit);
-        width.whole = MAX(words, number_width(self, &width));
-        self->widths[i] = width;
+    for (column_widths *width = self->widths; width < self->widths + self->count; width++) {
+        int heading = wraps_headings ? width->wrapped_heading : width->heading;
+        int words = MIN(MAX(width->words, heading), text_limit);
+        width->whole = MAX(words, number_width(self, width));
     }
 }
 
@@ -137,6 +138,7 @@ static bool holds_remarks(const grid *cells, size_t column, size_t most_filled)
 static bool fits_whole(layout *self)
 {
     int room = self->medium->width, comfortable = digits(self, COMFORTABLE_TEXT);
+    measure(self);
     set_widths(self, false, G_MAXINT);
     if (span(self, 0, self->count) <= room || squeeze(self, comfortable))
         return true;
@@ -147,6 +149,7 @@ static bool fits_whole(layout *self)
     size_t remarks = self->grid->count - self->count;
     grid_lift_constants(self->grid);
     self->count = self->grid->count - remarks;
+    measure(self);
     if (squeeze(self, comfortable))
         return true;
     self->is_stacked = true;

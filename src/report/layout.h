@@ -17,6 +17,7 @@ char **medium_wrap(const medium *self, const char *text, int width);
 
 typedef struct {
     int whole;
+    int words, heading, wrapped_heading;  /* What `whole` is chosen from. */
     int value, low, high, interval, mark; /* The widest of each, among numbers. */
 } column_widths;
 
