@@ -70,9 +70,10 @@ static void add_pairs(slice_sheet *self, const GPtrArray *frames, bool of_stages
             of_stages ? bluff_points_stages(points) : bluff_points_pairs(points, baseline);
         for (guint i = 0; i < pairs->len; i++)
             add_pair(self, &g_array_index(pairs, bluff_pair, i), measure, of_stages);
-        if (pairs->len && !of_stages && !baseline && points->len > BLUFF_ALL_PAIRS_UP_TO)
-            bluff_sheet_note(self->sheet, "With so many models only some pairs are compared; "
-                                          "--baseline compares all with one.");
+        if (pairs->len && !of_stages && !baseline && points->len > BLUFF_ALL_PAIRS_UP_TO) {
+            bluff_sheet_note(self->sheet, "With so many models only some pairs are compared.");
+            bluff_sheet_hint(self->sheet, "--baseline compares all with one.");
+        }
     }
 }
 
