@@ -24,9 +24,10 @@ static const char *rounded(grid *self, bluff_style style, double number)
     if (style == BLUFF_AS_P_VALUE && number < 0.001)
         return "<0.001";
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    /* Adding 0 turns -0 into 0. */
+    /* A zero that came out just below, by rounding, is not negative. */
+    number = fabs(number) < 1e-12 ? 0 : number;
     g_snprintf(text, sizeof text, styles[style].is_signed ? "%+.*f" : "%.*f",
-               styles[style].decimals, number * styles[style].scale + 0.0);
+               styles[style].decimals, number * styles[style].scale);
     return keep(self, text);
 }
 

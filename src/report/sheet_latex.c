@@ -129,7 +129,7 @@ static void print_headings(typesetter *self, const GArray *panel)
 
 /* A row's lines are set closer to each other than to the next row. */
 static void print_row(const typesetter *self, const GArray *panel, const line_block *block,
-                      size_t row)
+                      size_t row, bool has_remarks)
 {
     const grid *cells = self->fit->grid;
     for (guint line = 0; line < block->height; line++) {
@@ -145,7 +145,7 @@ static void print_row(const typesetter *self, const GArray *panel, const line_bl
                             self->out);
         }
         const char *inner = self->fit->medium == &page ? "[-1pt]" : "";
-        const char *space = line + 1 < block->height ? inner : line ? "[2pt]" : "";
+        const char *space = line + 1 < block->height || has_remarks ? inner : line ? "[2pt]" : "";
         fprintf(self->out, " \\\\%s\n", space);
     }
 }
@@ -158,7 +158,7 @@ static void print_remarks(const typesetter *self, const GArray *panel, char **li
     for (; *lines; lines++) {
         fprintf(self->out, "\\multicolumn{%u}{r}{\\scriptsize ", span);
         latex_print(*lines, FALSE, self->out);
-        fputs("} \\\\\n", self->out);
+        fputs(lines[1] ? "} \\\\\n" : "} \\\\[2pt]\n", self->out);
     }
 }
 
@@ -240,7 +240,7 @@ static void print_panel(typesetter *self, const GArray *panel)
             fputs("\\addlinespace\n", self->out);
             self->height += SPACE;
         }
-        print_row(self, panel, &block, row);
+        print_row(self, panel, &block, row, *remarks != NULL);
         print_remarks(self, panel, remarks);
         self->height += height;
         self->is_at_top = false;
