@@ -92,6 +92,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bluff_kernels(kernels_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
 
+include(cmake/Install.cmake)
+
 if(BLUFF_TESTS)
   enable_testing()
   add_subdirectory(tests)

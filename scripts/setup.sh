@@ -7,7 +7,7 @@ BUILD_PACKAGES=(ca-certificates cmake gcc libarchive-dev libc6-dev libcjson-dev 
     python3-matplotlib zlib1g-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev libomp-dev procps
-    python3-venv)
+    python3-venv dpkg-dev file)
 
 # Containers run as root, which Open MPI otherwise refuses.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
