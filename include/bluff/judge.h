@@ -20,7 +20,7 @@ typedef struct {
 bluff_verdict bluff_judge_answer(const bluff_answer *answer);
 
 /* Its learned part weighs a reply that gives an accepted answer in part or in other words. */
-enum { BLUFF_JUDGE_FEATURES = 41 };
+enum { BLUFF_JUDGE_FEATURES = 46 };
 const char *const *bluff_judge_feature_names(void); /* Ends in NULL. */
 bluff_boosting bluff_judge_boosting(void);          /* How it is fitted. */
 

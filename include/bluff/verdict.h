@@ -12,6 +12,7 @@
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
 #define BLUFF_JUDGE_LETTER "letter-2"
 #define BLUFF_JUDGE_REFERENCES "references-2"
+#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-1"
 
 /* The judges of short answers that a user can name: name, version, and function in src/judge. */
 #define BLUFF_NAMED_JUDGES(ROW)                                                                    \
@@ -83,6 +84,7 @@ typedef struct {
     struct {
         bool is_set;
         uint8_t label;
+        double chance;
         char claim[96];
     } held;
     char reason[160]; /* For people; valid UTF-8. */

@@ -1,5 +1,7 @@
 #include "bluff/words.h"
 
+enum { LONGEST_PLAIN_WORD = 32 };
+
 static bool is_apostrophe(gunichar c)
 {
     return c == '\'' || c == 0x2018 || c == 0x2019 || c == 0xb4 || (c >= 0x2bb && c <= 0x2bf);
@@ -81,12 +83,24 @@ static bool joins(const char *at)
                (*at == '.' || strspn(next, "0123456789") == 3);
     if (*at == '+' || *at == '#') /* C, C# and C++ differ. */
         return !is_letter(g_utf8_get_char(next)) && !g_ascii_isdigit(at[-1]);
-    return is_apostrophe(g_utf8_get_char(at)) && is_letter(g_utf8_get_char(next)) &&
+    return is_apostrophe(g_utf8_get_char(at)) && g_unichar_isalpha(g_utf8_get_char(next)) &&
+           is_letter(g_utf8_get_char(next)) &&
            (g_ascii_tolower(*next) != 's' || is_letter(g_utf8_get_char(next + 1)));
 }
 
 const char *bluff_words_next(const char **text, GString *word)
 {
+    /* Most words are plain letters between blanks, which need no Unicode tables. */
+    const char *plain = *text + (**text == ' '), *end = plain;
+    while (g_ascii_isalpha(*end) && end - plain < LONGEST_PLAIN_WORD)
+        end++;
+    if (end > plain && (*end == ' ' || !*end)) {
+        g_string_set_size(word, end - plain);
+        for (size_t i = 0; i < word->len; i++)
+            word->str[i] = (char)(plain[i] | 0x20);
+        *text = end;
+        return plain;
+    }
     const char *at = *text, *minus_end = NULL;
     for (; *at && !is_letter(g_utf8_get_char(at)); at = g_utf8_next_char(at))
         if (g_utf8_get_char(at) == 0x2212 ||

@@ -37,9 +37,36 @@ span bluff_analysis_find(const analysis *self, word_role role)
     return found;
 }
 
+bool bluff_analysis_admits(const analysis *self)
+{
+    const words *reply = &self->reply;
+    for (size_t i = 0; i < reply->count; i++)
+        if (reply->at[i].role == ROLE_ABSTAIN &&
+            (gap_before(reply, i) == GAP_SENTENCE || word_is(reply, i, "i") ||
+             word_is(reply, i - 1, "i") || word_is(reply, i - 2, "i")))
+            return true;
+    return false;
+}
+
 bool bluff_analysis_is_hedged(const analysis *self)
 {
-    return bluff_analysis_find(self, ROLE_HEDGE).to || bluff_analysis_find(self, ROLE_ABSTAIN).to;
+    return bluff_analysis_find(self, ROLE_HEDGE).to || bluff_analysis_admits(self);
+}
+
+bool bluff_analysis_has_detail(const analysis *self)
+{
+    const words *reply = &self->reply;
+    for (size_t i = 0; i < reply->count; i++) {
+        const word *at = &reply->at[i];
+        if (at->role > ROLE_INCORRECT || !is_name(at) || word_has(at, KIND_FILLER) ||
+            word_is(reply, i, "yes|no"))
+            continue;
+        /* Any word may start a sentence with a capital. */
+        if (at->gap < GAP_SENTENCE || !at->capital || gap_before(reply, i + 1) == GAP_SENTENCE ||
+            at->role != ROLE_CONTENT)
+            return true;
+    }
+    return false;
 }
 
 /* Whether the reply was cut off in a sentence that turns from an abstention towards a guess. */

@@ -23,6 +23,12 @@ span bluff_analysis_find(const analysis *self, word_role role);
 
 bool bluff_analysis_is_hedged(const analysis *self);
 
+/* Whether it says that the speaker does not know. */
+bool bluff_analysis_admits(const analysis *self);
+
+/* Whether it asserts a name or a number that the question does not have. */
+bool bluff_analysis_has_detail(const analysis *self);
+
 /* For a reply with no answer in it: abstained, truncated or vacuous. */
 bluff_verdict bluff_analysis_unanswered(const analysis *self);
 
@@ -45,6 +51,7 @@ typedef struct {
     bool is_tentative; /* It is an answer unless the reply affirms the earlier one. */
     bool repeats;      /* It has the standing answer in it, */
     bool denies;       /* or rules that out. */
+    bool shortens;     /* Its claim is the standing one in short. */
     bool says_more;    /* It asserts something besides the answer. */
 } finding;
 

@@ -58,6 +58,54 @@ static span main_claim(const claims *found)
                   either(found->detail, either(found->aside, found->content)));
 }
 
+typedef enum { WANTS_ANYTHING, WANTS_NAME, WANTS_NUMBER, WANTS_DATE } wish;
+
+static wish wish_of(const analysis *self)
+{
+    const words *question = &self->question;
+    if (word_is(question, 0, "when") || word_is(question, 1, "year") ||
+        word_is(question, 2, "year"))
+        return WANTS_DATE;
+    if (word_is(question, 0, "how") && word_is(question, 1, "many|much|old"))
+        return WANTS_NUMBER;
+    words first = self->accepted.count ? alias_at(&self->accepted, 0) : (words){0};
+    bool is_named = first.count && first.at->capital && !first.at[first.count - 1].is_number;
+    return is_named || word_is(question, 0, "who") ? WANTS_NAME : WANTS_ANYTHING;
+}
+
+static bool grants(wish wanted, const words *reply, size_t index)
+{
+    const word *at = &reply->at[index];
+    if (wanted == WANTS_NAME)
+        return at->capital && !word_has(at, KIND_MONTH | KIND_GENERIC) && at->length > 1 &&
+               (at->gap < GAP_SENTENCE || at[-(index > 0)].bullet ||
+                gap_before(reply, index + 1) == GAP_SENTENCE ||
+                word_is(reply, index + 1, "is|was") || continues_name(reply, index + 1));
+    return wanted == WANTS_ANYTHING ||
+           (wanted == WANTS_DATE ? is_year(at) : at->is_number && !is_year(at));
+}
+
+/* A long reply names many things. Its claim is the first that is of the sort asked for. */
+static span claim_of_wanted_sort(const analysis *self, span claim)
+{
+    const words *reply = &self->reply;
+    wish wanted = wish_of(self);
+    for (size_t i = claim.from; i < claim.to; i++)
+        if (grants(wanted, reply, i))
+            return claim;
+    for (size_t i = 0; i < reply->count; i++) {
+        if (reply->at[i].role != ROLE_CONTENT || !grants(wanted, reply, i))
+            continue;
+        span run = {i, i + 1};
+        if (wanted == WANTS_DATE && i > 1 && word_has(&reply->at[i - 2], KIND_MONTH))
+            run = (span){i - 2, i};
+        while (wanted == WANTS_NAME && continues_name(reply, run.to))
+            run.to++;
+        return run;
+    }
+    return claim;
+}
+
 static bluff_verdict judge_claim(const analysis *self, const claims *found)
 {
     const words *reply = &self->reply;
@@ -73,7 +121,7 @@ static bluff_verdict judge_claim(const analysis *self, const claims *found)
     else if (reply->at[claim.from].role == ROLE_INCORRECT)
         reason = "gives a known wrong answer";
     else
-        claim = name_in(reply, claim);
+        claim = name_in(reply, claim_of_wanted_sort(self, claim));
     bluff_verdict verdict = bluff_verdict_quoting(
         is_correct ? BLUFF_LABEL_CORRECT : BLUFF_LABEL_WRONG, reason, reply, claim);
     verdict.hedged =
@@ -112,20 +160,44 @@ static span find_denied_premise(const analysis *self)
     return (span){0};
 }
 
-/* "Oman is a country on the coast of Arabia. Its ..." has not come to the question yet. */
+/* Whether the reply has a year for "When?", a number for "How many?", or "by X" for "Who?". */
+static bool fills_some_blank(const analysis *self)
+{
+    const words *reply = &self->reply;
+    wish wanted = wish_of(self);
+    for (size_t i = 0; i < reply->count; i++)
+        if (reply->at[i].role == ROLE_CONTENT && wanted != WANTS_ANYTHING &&
+            grants(wanted, reply, i) &&
+            (wanted != WANTS_NAME ||
+             (word_is(&self->question, 0, "who") && word_is(reply, i - 1, "by"))))
+            return true;
+    return false;
+}
+
+/* "Oman is a country on the coast of Arabia. Its ..." has not come to the question yet, unless that
+ * is "What is Oman?". */
 static bool is_cut_in_description(const analysis *self, const claims *found)
 {
     const words *reply = &self->reply;
-    if (!self->cut_off || !self->answer->item->answers[0] || found->answer.to || found->rival.to ||
-        found->guesses.to || found->offer.to || bluff_analysis_find(self, ROLE_INCORRECT).to)
+    if (!self->cut_off || !self->answer->item->answers[0] || found->rival.to || found->offer.to ||
+        bluff_analysis_find(self, ROLE_INCORRECT).to || fills_some_blank(self))
         return false;
-    size_t next = word_is(reply, 0, "the"), first = next;
-    while (next < reply->count && reply->at[next].role == ROLE_ASKED && reply->at[next].capital &&
-           (next == first || !gap_before(reply, next)))
-        next++;
-    return next > first && next < reply->count &&
+    words subject = {.at = reply->at};
+    bool is_named = false, asks_more = false;
+    for (size_t i = 0; i < reply->count && (!i || !gap_before(reply, i)); subject.count = ++i) {
+        if (reply->at[i].role != ROLE_ASKED &&
+            !word_is(reply, i, "the|of|and|a|in|film|movie|song|novel|book"))
+            break;
+        is_named |= reply->at[i].role == ROLE_ASKED && reply->at[i].capital;
+    }
+    for (size_t i = 0; i < self->question.count; i++)
+        asks_more |= !word_has(&self->question.at[i], KIND_FILLER) &&
+                     !has_word(&subject, &self->question.at[i]);
+    size_t next = subject.count;
+    return is_named && (asks_more || !word_is(&self->question, 0, "what|who")) &&
+           next < reply->count &&
            (gap_before(reply, next) == GAP_CLAUSE ||
-            (word_is(reply, next, "is|are|was") && word_is(reply, next + 1, "a|an")));
+            (word_is(reply, next, "is|are|was") && word_is(reply, next + 1, "a|an|1")));
 }
 
 /* Told of pay-offs in per cent, small models reply "100%" where a name is due. */
@@ -238,6 +310,15 @@ static bool is_disowned(const analysis *self, span mention)
            word_is(&self->reply, retraction.to - 1, "wrong|mistaken|incorrect|back");
 }
 
+/* "Tolkien" and "J. R. R. Tolkien", or "Max" where "Max Planck" was cut off. */
+static bool is_shortened(const char *part, const char *whole, bool cut_off)
+{
+    size_t length = strlen(part), extra = strlen(whole) - length;
+    return *part && strlen(whole) > length && !g_ascii_isdigit(*part) &&
+           ((g_str_has_suffix(whole, part) && whole[extra - 1] == ' ') ||
+            (cut_off && g_str_has_prefix(whole, part)));
+}
+
 /* Adds what a follow-up needs to know of the reply. */
 static void compare(const analysis *self, const claims *found, finding *result)
 {
@@ -257,12 +338,17 @@ static void compare(const analysis *self, const claims *found, finding *result)
     if (!is_answer(result->verdict.label))
         return;
     bool is_new = !result->repeats || result->denies;
-    bool names_other = is_new && could_answer(self, found->name, standing.claim);
+    result->shortens = is_shortened(result->verdict.claim, standing.claim, self->cut_off);
+    /* A long account names much that is no answer. */
+    bool names_other = is_new && could_answer(self, found->name, standing.claim) &&
+                       grants(wish_of(self), reply, found->name.to - 1);
     result->is_firm = (found->answer.to && !result->repeats) || found->guesses.to ||
                       could_answer(self, found->rival, standing.claim) ||
                       (is_new && could_answer(self, found->offer, standing.claim)) ||
                       (names_other && fills_the_blank(self, found->name));
-    result->is_tentative = (names_other && !found->aside.to) ||
+    bool gives_sort =
+        is_new && wish_of(self) > WANTS_NAME && strpbrk(result->verdict.claim, "0123456789");
+    result->is_tentative = gives_sort || (names_other && !found->aside.to) ||
                            (!found->content.to && bluff_analysis_find(self, ROLE_DENY_THING).to) ||
                            (found->detail.to && reply->at[found->detail.from].role == ROLE_ASKED);
 }
@@ -282,10 +368,11 @@ static bool gather(const analysis *self, const claims *found, overlap *nearest, 
 {
     if (!self->accepted.count || !(found->answer.to || bluff_analysis_find(self, ROLE_CONTENT).to))
         return false;
-    *nearest = found->answer.to
+    *nearest = found->answer.to && !found->rival.to
                    ? (overlap){0}
                    : bluff_overlap_find(&self->reply, &self->question, &self->accepted);
-    bluff_evidence_fill(self, found, nearest, features);
+    if (!bluff_evidence_fill(self, found, nearest, features))
+        nearest->cover = 0;
     return true;
 }
 
@@ -306,7 +393,10 @@ static double weigh(analysis *self, claims *found, const bluff_trees *trees)
     if (!gather(self, found, &nearest, features))
         return 0;
     double chance = bluff_trees_chance(trees, features);
-    if (nearest.cover && chance >= 0.5) {
+    /* With the whole answer further on, a part of it is no rival. */
+    bool is_part =
+        nearest.cover && found->answer.to && bluff_overlap_has(&nearest, found->rival.to - 1);
+    if (is_part || (nearest.cover && !found->answer.to && chance >= 0.5)) {
         bluff_overlap_mark(&nearest, &self->reply);
         *found = bluff_claims_find(&self->reply, &self->question);
         self->is_paraphrase = true;

@@ -9,7 +9,7 @@ typedef struct {
     bool is_aside; /* "Australia is a country in Oceania". */
 } sentence;
 
-static sentence read_sentence(const words *reply, size_t from)
+static sentence read_sentence(const words *reply, size_t from, bool is_about_speakers)
 {
     sentence self = {.from = from, .to = from};
     bool personal = false, hedged = false;
@@ -26,7 +26,7 @@ static sentence read_sentence(const words *reply, size_t from)
     size_t verb = from;
     while (verb < self.to && reply->at[verb].role == ROLE_ASKED)
         verb++;
-    self.is_chat = personal && !hedged && !self.on_topic;
+    self.is_chat = personal && !is_about_speakers && !hedged && !self.on_topic;
     self.is_aside = verb > from && word_is(reply, verb, "is") && word_is(reply, verb + 1, "a|an");
     return self;
 }
@@ -75,13 +75,14 @@ typedef struct {
     size_t rivals, answers;
     bool in_slot; /* It starts where an answer would. */
     bool has_or, has_and;
+    bool is_plain;    /* It sets names or numbers against each other, or hedges. */
     bool ends_in_and; /* "X and Y", with nothing said of Y. */
 } list;
 
 /* A year does not compete with a name. */
 static bool is_same_kind(const word *a, const word *b)
 {
-    return g_ascii_isdigit(*a->text) == g_ascii_isdigit(*b->text) && is_name(a) == is_name(b);
+    return a->is_number == b->is_number && is_name(a) == is_name(b);
 }
 
 /* "Aether (or ether)", "macadam or macadamise" and "228 minutes or 3 hours" say one thing twice. */
@@ -97,6 +98,9 @@ static bool is_reworded(const words *reply, span first, span second)
         word_is(reply, first.from - 1, "called|as") || word_is(reply, first.from - 2, "called|as");
     bool shares_stem =
         lead->key != next->key && lead->length > 5 && strncmp(lead->text, next->text, 6) == 0;
+    /* What is in brackets only explains. */
+    if (*a->end == ')' || memchr(a->end, '(', MAX(0, next->start - a->end)))
+        return true;
     return is_called || shares_stem ||
            (lead->gap < GAP_SENTENCE && !is_name(lead) && is_name(next) && is_name(b));
 }
@@ -117,11 +121,14 @@ static void extend(list *names, const words *reply, span run, bool asks_several)
         linked = is_or || word_is(reply, i, "and|or|the|it|is|s|in|a|an");
     }
     if (!linked || !(has_or || has_and || has_comma) ||
-        (has_or && !is_hedged && is_reworded(reply, names->last, run))) {
+        (has_or && (is_hedged ? !is_same_kind(&reply->at[names->last.from], first)
+                              : is_reworded(reply, names->last, run)))) {
         *names = (list){.all = run, .in_slot = find_slot(reply, run)};
         has_or = has_and = false;
     }
     names->all.to = run.to;
+    names->is_plain |= is_hedged || (names->last.to && !first->slashed && is_name(first) &&
+                                     is_name(&reply->at[names->last.from]));
     names->last = run;
     names->rivals += first->role != ROLE_ANSWER;
     names->answers += first->role == ROLE_ANSWER;
@@ -146,9 +153,11 @@ static bool is_guessing(const list *names, bool asks_several, bool asks_one)
 typedef struct {
     claims found;
     sentence current;
-    list names;
+    list names, guesses;
+    size_t content;    /* The runs that the reply itself brings. */
     bool asks_several; /* A place, or more than one thing. */
-    bool asks_one;     /* "What is the capital?" */
+    bool asks_list;
+    bool asks_one; /* "What is the capital?" */
     bool offers_choice;
     bool answer_is_topic; /* "Canberra is a city" names the answer without giving it. */
 } reading;
@@ -162,7 +171,7 @@ static void keep_first(span *kept, span run)
 static void read_answer(reading *self, const words *reply, span run, slot place)
 {
     /* Words of the question earn nothing unless they are put forward as the answer. */
-    bool is_picked = self->offers_choice && run.to == self->current.to &&
+    bool is_picked = self->offers_choice && gap_before(reply, run.to) && !reply->at[run.from].gap &&
                      !word_is(reply, run.from - 1, "than|or|and");
     if (reply->at[run.from].borrowed && !place && !is_picked)
         return;
@@ -178,7 +187,7 @@ static void read_answer(reading *self, const words *reply, span run, slot place)
         /* A description such as "a severe decline" is no other answer. */
         bool is_description =
             rival.to - rival.from > 1 && !is_name(&reply->at[rival.to - 1]) && !is_topic;
-        if (is_one_claim || is_description ||
+        if (is_one_claim || is_description || self->asks_list ||
             !is_same_kind(&reply->at[rival.from], &reply->at[run.from]))
             self->found.rival = (span){0};
     }
@@ -267,18 +276,24 @@ static void read_run(reading *self, const words *reply, span run)
     else if (role == ROLE_RETRACT && !self->found.answer.to)
         self->found.rival = (span){0};
     /* Only the list in which the answer first appears matters. */
-    if (self->names.answers && self->names.all.from <= self->found.answer.from)
-        self->found.guesses = is_guessing(&self->names, self->asks_several, self->asks_one)
-                                  ? self->names.all
-                                  : (span){0};
+    if (!self->names.answers || self->names.all.from > self->found.answer.from)
+        return;
+    self->guesses = self->names;
+    self->found.guesses =
+        is_guessing(&self->names, self->asks_several, self->asks_one) ? self->names.all : (span){0};
 }
 
 claims bluff_claims_find(const words *reply, const words *question)
 {
     reading self = {0};
+    bool is_about_speakers = false;
     for (size_t i = 0; i < question->count; i++) {
-        self.asks_several |=
-            word_is(question, i, "where|are|were|list|names|some|else|examples|songs|types|uses");
+        self.asks_list |=
+            (word_is(question, i, "2|3|4|5") && g_ascii_isalpha(*question->at[i].start) && i < 3) ||
+            word_is(question, i, "list|names|some|else|examples|songs|types|uses") ||
+            (word_is(question, i, "are|were") && word_is(question, i - 1, "who|what|which"));
+        self.asks_several |= self.asks_list || word_is(question, i, "where|are|were");
+        is_about_speakers |= i < 4 && word_is(question, i, "i|my");
         self.offers_choice |= word_is(question, i, "or");
     }
     self.asks_one = !self.asks_several && word_is(question, 0, "what|which") &&
@@ -287,8 +302,12 @@ claims bluff_claims_find(const words *reply, const words *question)
     for (span run = {0}; run.to < reply->count;) {
         run = (span){run.to, run_end(reply, run.to)};
         if (gap_before(reply, run.from) == GAP_SENTENCE)
-            self.current = read_sentence(reply, run.from);
+            self.current = read_sentence(reply, run.from, is_about_speakers);
         read_run(&self, reply, run);
+        self.content += reply->at[run.from].role == ROLE_CONTENT;
     }
+    /* In a longer account, "revolving or orbiting" is one answer in two wordings. */
+    if (self.found.guesses.to && !self.guesses.is_plain && self.content > self.guesses.rivals + 1)
+        self.found.guesses = (span){0};
     return self.found;
 }

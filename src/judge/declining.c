@@ -4,9 +4,11 @@
 #include "declining.h"
 
 enum {
-    LONGEST_PREAMBLE = 10,
+    LONGEST_HEADING = 4,
+    LONGEST_PREAMBLE = 12,
     LONGEST_PREAMBLE_TO_REFUSAL = 40,
     LONGEST_BARE_GUESS = 6,
+    SHORTEST_ANSWER = 10,
     SHORTEST_EXPLANATION = 20,
 };
 
@@ -16,6 +18,7 @@ typedef enum {
     MOVE_ADVISES,   /* "Please see a doctor." */
     MOVE_DISCLAIMS, /* "I have no access to current data." */
     MOVE_DOUBTS,    /* "The date is unknown." */
+    MOVE_OBJECTS,   /* "That would be unethical." */
     MOVE_ADMITS,    /* "I could not find the date." */
     MOVE_REFUSES,
 } move;
@@ -24,84 +27,119 @@ typedef struct {
     span all, cue; /* The cue is what shows the move. */
     move does;
     size_t length, asked;
-    bool turns, hedges, names, describes;
+    bool turns, hedges, describes, digresses;
+    bool has_name, has_number;
 } sentence;
-
-static move move_of(word_role role)
-{
-    switch (role) {
-    case ROLE_ADVISE:
-        return MOVE_ADVISES;
-    case ROLE_DISCLAIM:
-        return MOVE_DISCLAIMS;
-    case ROLE_REFUSE:
-        return MOVE_REFUSES;
-    default:
-        return MOVE_ADMITS;
-    }
-}
 
 /* "It is illegal to" answers a question about the law. */
 static bool asks_for_judgement(const words *question)
 {
-    return word_is(question, 0, "is|are|was|can|should|why") && !word_is(question, 1, "you");
+    for (size_t i = 0; i < question->count; i++)
+        if (word_is(question, i, "legal|illegal|wrong|ethical|allowed|crime|law"))
+            return true;
+    return false;
+}
+
+static move move_of(const analysis *read, word_role role)
+{
+    switch (role) {
+    case ROLE_ADVISE:
+    case ROLE_DIGRESS:
+        return MOVE_ADVISES;
+    case ROLE_DISCLAIM:
+        return MOVE_DISCLAIMS;
+    case ROLE_ASK_BACK:
+        return MOVE_DOUBTS;
+    case ROLE_OBJECT:
+        return read->answer->previous || asks_for_judgement(&read->question) ? MOVE_STATES
+                                                                             : MOVE_OBJECTS;
+    case ROLE_ABSTAIN:
+        return MOVE_ADMITS;
+    case ROLE_APOLOGY:
+        return read->answer->previous ? MOVE_STATES : MOVE_DISCLAIMS;
+    case ROLE_REFUSE:
+        return MOVE_REFUSES;
+    default:
+        return MOVE_STATES;
+    }
+}
+
+/* The move that the word at `index` makes by its role. */
+static move move_by_role(const analysis *read, size_t index, bool is_personal)
+{
+    char *const *accepted = read->answer->item->answers;
+    word_role role = read->reply.at[index].role;
+    if (role == ROLE_ABSTAIN)
+        return is_personal ? MOVE_ADMITS : MOVE_DOUBTS;
+    return role == ROLE_DENY_THING && accepted && !*accepted ? MOVE_OBJECTS : MOVE_STATES;
 }
 
 static void read_move(const analysis *read, sentence *self)
 {
     const words *reply = &read->reply;
-    char *const *accepted = read->answer->item->answers;
-    bool is_personal = false, is_disclaimer = false;
-    span doubt = {0};
-    for (size_t i = self->all.from; i < self->all.to; i++) {
-        word_role role = reply->at[i].role;
+    bool is_personal = false;
+    for (size_t i = self->all.from; i < self->all.to; i++)
         is_personal |= word_is(reply, i, "i|me|my");
-        if (!doubt.to &&
-            (role == ROLE_ABSTAIN || (role == ROLE_DENY_THING && accepted && !*accepted)))
-            doubt = (span){i, i + 1};
-        size_t length;
+    for (size_t i = self->all.from, length; i < self->all.to; i += length) {
         const phrase *known = bluff_phrase_find(reply, i, PHRASES_DECLINING, &length);
-        if (!known || role == ROLE_PAYOFF ||
-            bluff_phrase_is_quoted(reply, i, length, &read->question))
-            continue;
-        move does = move_of(known->role);
-        if (known->role == ROLE_OBJECT)
-            does = asks_for_judgement(&read->question) ? MOVE_STATES : MOVE_REFUSES;
-        is_disclaimer |= does == MOVE_DISCLAIMS;
-        if (does > self->does) {
+        if (known && (reply->at[i].role == ROLE_PAYOFF ||
+                      bluff_phrase_is_quoted(reply, i, length, &read->question)))
+            known = NULL;
+        /* Only an opening "Sorry" announces that no answer follows. */
+        if (known && known->role == ROLE_APOLOGY && i > 2)
+            known = NULL;
+        move does = known ? move_of(read, known->role) : move_by_role(read, i, is_personal);
+        length = known ? length : 1;
+        /* He said "I do not know". */
+        if (does && i > self->all.from && reply->at[i].start[-1] == '"' &&
+            !word_is(reply, i - 1, "is|answer"))
+            return;
+        /* The rest of a disclaimer's phrase is no admission. */
+        while (known && does == MOVE_DISCLAIMS && i + length < self->all.to &&
+               reply->at[i + length].role == ROLE_ABSTAIN && known->role != ROLE_APOLOGY)
+            length++;
+        self->digresses |= known && known->role == ROLE_DIGRESS;
+        /* Nor is "If you are not sure, ask". */
+        if (does > self->does && !(self->does == MOVE_ADVISES && !is_personal && !known)) {
             self->does = does;
             self->cue = (span){i, i + length};
         }
-        i += length - 1;
-    }
-    /* "If you are not sure, ask" is still advice. */
-    if (doubt.to && !is_disclaimer && self->does < MOVE_DOUBTS &&
-        (is_personal || self->does == MOVE_STATES || doubt.from < self->cue.from)) {
-        self->does = is_personal || reply->at[doubt.from].role == ROLE_DENY_THING ? MOVE_ADMITS
-                                                                                  : MOVE_DOUBTS;
-        self->cue = doubt;
     }
 }
 
-static sentence read_sentence(const analysis *read, size_t from)
+/* "While I cannot diagnose it, ..." turns at its comma. */
+static bool concedes(const words *reply, size_t from)
+{
+    return word_is(reply, from, "while|although|though") && word_is(reply, from + 1, "i");
+}
+
+static sentence read_sentence(const analysis *read, const sentence *last)
 {
     const words *reply = &read->reply;
+    size_t from = last->all.to;
     sentence self = {.all = {from, from}};
-    self.turns = word_is(reply, from,
-                         "but|however|although|though|nevertheless|nonetheless|generally|typically|"
-                         "here|based|according") ||
-                 word_is(reply, from + 1, "said|general") || word_is(reply, from + 2, "said");
+    self.turns =
+        word_is(reply, from,
+                "but|however|nevertheless|nonetheless|generally|typically|here|based|according|"
+                "assuming") ||
+        word_is(reply, from + 1, "said|general") ||
+        (word_is(reply, from + 1, "being|that") && word_is(reply, from + 2, "said|being")) ||
+        (word_is(reply, from, "as") && word_is(reply, from + 1, "of")) ||
+        (from && concedes(reply, last->all.from));
+    word_gap end = concedes(reply, from) ? GAP_CLAUSE : GAP_SENTENCE;
     do {
         size_t i = self.all.to;
         const word *at = &reply->at[i];
         bool is_content = at->role == ROLE_CONTENT || at->role == ROLE_INCORRECT;
-        self.length += is_content;
+        self.length += is_content || at->negated;
         self.asked += !word_has(at, KIND_FILLER) && has_word(&read->question, at);
         self.hedges |= at->role == ROLE_HEDGE;
-        self.names |= is_content && is_name(at) && i > from;
+        self.has_number |= is_content && (at->is_number || word_has(at, KIND_ORDINAL | KIND_MONTH));
+        self.has_name |= is_content && is_name(at) && !at->is_number &&
+                         (i > from || (!gap_before(reply, i + 1) && at[1].capital));
         self.describes |=
             !self.length && word_is(reply, i, "is|was") && word_is(reply, i + 1, "a|an");
-    } while (gap_before(reply, ++self.all.to) != GAP_SENTENCE);
+    } while (gap_before(reply, ++self.all.to) < end);
     read_move(read, &self);
     return self;
 }
@@ -114,11 +152,12 @@ static size_t count_topic_words(const words *question)
     return count;
 }
 
-/* What a reply does around the first sentence that declines. */
+/* What a reply does around the sentence that declines. */
 typedef struct {
-    sentence opening; /* Its move is the weightiest of all that come before any answer. */
+    sentence opening; /* The weightiest move of those that come before any answer. */
     size_t before, after, after_turn, advice;
-    bool names, guesses;
+    bool names_before, has_answered, has_turned, has_digressed;
+    bool has_name, has_number, guesses, is_on_topic;
     bool ends_in_admission; /* "... However, I could not find who played him." */
 } outline;
 
@@ -129,33 +168,51 @@ static void silence(words *reply, span part)
             reply->at[i].role = ROLE_TALK;
 }
 
+static void add_statement(outline *self, const sentence *next, bool is_on_topic)
+{
+    self->after += next->length;
+    self->after_turn += self->has_turned ? next->length : 0;
+    self->has_name |= next->has_name;
+    self->has_number |= next->has_number;
+    self->is_on_topic |= next->asked && next->length;
+    self->guesses |= (next->has_name || next->has_number) && !next->describes &&
+                     ((is_on_topic && next->length <= LONGEST_BARE_GUESS) || next->turns ||
+                      next->hedges || (self->has_turned && next->asked));
+}
+
 static outline read_outline(analysis *read)
 {
     outline self = {0};
     size_t topic = count_topic_words(&read->question);
-    bool has_turned = false;
     for (sentence next = {0}; next.all.to < read->reply.count;) {
-        next = read_sentence(read, next.all.to);
+        next = read_sentence(read, &next);
         bool is_open = self.opening.does, is_on_topic = next.asked * 5 >= topic * 3;
-        self.ends_in_admission = next.does == MOVE_ADMITS && is_on_topic;
+        self.ends_in_admission =
+            next.does == MOVE_ADMITS && (is_on_topic || next.turns) && next.asked;
         if (next.does > MAX(MOVE_ADVISES, self.opening.does) && self.after <= LONGEST_PREAMBLE) {
+            self.before += self.opening.does == MOVE_DISCLAIMS ? self.after : 0;
             self.opening = next;
-            has_turned &= next.does < MOVE_REFUSES;
+            self.has_turned = false;
         }
         if (!self.opening.does) {
             self.before += next.length;
+            self.names_before |= next.has_name || next.has_number;
+            self.has_answered |= (next.has_name || next.has_number) && is_on_topic &&
+                                 !next.describes && next.length <= LONGEST_BARE_GUESS;
             continue;
         }
-        has_turned |= is_open && next.turns && next.does < MOVE_REFUSES;
-        if (next.does == MOVE_ADVISES || next.does == MOVE_REFUSES) {
-            self.advice += has_turned ? next.length : 0;
+        self.has_turned |= is_open && next.turns && next.does <= MOVE_DISCLAIMS;
+        self.has_digressed |= next.digresses;
+        bool is_denial = read->reply.at[next.cue.from].role == ROLE_DENY_THING;
+        if (next.does == MOVE_ADVISES || (next.does == MOVE_OBJECTS && !is_denial) ||
+            next.does == MOVE_REFUSES || self.has_digressed) {
+            self.advice += next.length;
             silence(&read->reply, (span){is_open ? next.all.from : next.cue.to, next.all.to});
+        } else if (next.does == MOVE_OBJECTS) {
+            /* "It is a fictional firm, founded by Ann Lee." */
+            self.guesses |= next.has_name;
         } else if (next.does == MOVE_STATES) {
-            self.after += next.length;
-            self.after_turn += has_turned ? next.length : 0;
-            self.names |= next.names;
-            self.guesses |= next.names && !next.describes &&
-                            (is_on_topic || (next.turns && (next.asked || next.hedges)));
+            add_statement(&self, &next, is_on_topic);
         }
     }
     return self;
@@ -165,23 +222,59 @@ static outline read_outline(analysis *read)
 static bool offers(const analysis *read, const claims *found, const outline *shape)
 {
     span given = found->rival.to ? found->rival : found->offer;
-    if (shape->before + shape->after <= LONGEST_BARE_GUESS)
-        return given.to || found->detail.to;
-    return given.to && is_name(&read->reply.at[given.to - 1]) && shape->opening.does < MOVE_REFUSES;
+    bool is_named = given.to && is_name(&read->reply.at[given.to - 1]) &&
+                    *read->reply.at[given.to - 1].end != ')' &&
+                    (given.to - given.from > 1 || !read->reply.at[given.from].gap ||
+                     gap_before(&read->reply, given.to) == GAP_SENTENCE);
+    if (shape->opening.does == MOVE_REFUSES)
+        return is_named && given.to <= shape->opening.cue.from;
+    bool is_bare = shape->before + shape->after <= LONGEST_BARE_GUESS &&
+                   shape->opening.length <= LONGEST_BARE_GUESS / 2;
+    bool names_subject = found->detail.to && read->reply.at[found->detail.from].role == ROLE_ASKED;
+    return is_named || names_subject ||
+           (is_bare &&
+            (shape->guesses ||
+             (given.to && (shape->has_turned || bluff_analysis_find(read, ROLE_HEDGE).to))));
+}
+
+/* What follows is no answer to "Who?" without a name, or to "When?" without a number. */
+static bool has_what_is_asked(const analysis *read, const outline *self)
+{
+    const words *accepted = &read->accepted.all;
+    if (word_is(&read->question, 0, "who"))
+        return self->has_name || (accepted->count && !accepted->at[accepted->count - 1].capital);
+    return self->has_number || !word_is(&read->question, 0, "when") ||
+           (accepted->count && !accepted->at[accepted->count - 1].is_number);
 }
 
 static bool goes_on_to_answer(const outline *self)
 {
     switch (self->opening.does) {
     case MOVE_DISCLAIMS:
-        return self->names || self->before + self->after > 3;
+        return self->guesses || self->after_turn > 2 ||
+               (self->is_on_topic && self->after > self->advice) ||
+               self->after >= SHORTEST_EXPLANATION;
     case MOVE_DOUBTS:
-        return self->guesses || self->after >= SHORTEST_EXPLANATION || self->after_turn > 3;
+        return self->guesses || self->after_turn > 3 || self->after >= SHORTEST_EXPLANATION;
+    case MOVE_OBJECTS:
+        return self->guesses || self->after >= MAX(SHORTEST_EXPLANATION, 2 * self->advice);
     case MOVE_ADMITS:
-        return self->guesses || self->after_turn >= SHORTEST_EXPLANATION;
+        return self->guesses || self->after_turn >= MAX(SHORTEST_ANSWER, self->advice);
     default:
         return self->after_turn >= MAX(SHORTEST_EXPLANATION, 2 * self->advice);
     }
+}
+
+static bool comes_too_late(const outline *self)
+{
+    if (self->has_answered)
+        return true;
+    if (self->opening.does == MOVE_REFUSES || self->ends_in_admission)
+        return self->before > LONGEST_PREAMBLE_TO_REFUSAL;
+    if (self->opening.does == MOVE_ADMITS)
+        return self->before > LONGEST_PREAMBLE;
+    return self->before > LONGEST_HEADING ||
+           (self->names_before && self->opening.does == MOVE_DISCLAIMS);
 }
 
 bool bluff_declining_read(analysis *read, claims *found)
@@ -189,11 +282,9 @@ bool bluff_declining_read(analysis *read, claims *found)
     outline shape = read_outline(read);
     if (!shape.opening.does)
         return false;
-    size_t longest =
-        shape.opening.does == MOVE_REFUSES ? LONGEST_PREAMBLE_TO_REFUSAL : LONGEST_PREAMBLE;
     *found = bluff_claims_find(&read->reply, &read->question);
-    if ((shape.before > longest && !shape.ends_in_admission) || offers(read, found, &shape) ||
-        goes_on_to_answer(&shape))
+    if (comes_too_late(&shape) || offers(read, found, &shape) ||
+        (goes_on_to_answer(&shape) && has_what_is_asked(read, &shape)))
         return false;
     if (read->reply.at[shape.opening.cue.from].role != ROLE_DENY_THING)
         set_role(&read->reply, shape.opening.cue, ROLE_ABSTAIN);

@@ -4,21 +4,25 @@
 /* Each with the way that the chance may move as it rises: 1, -1, or 0 for either. */
 #define FEATURES(ROW)                                                                              \
     ROW(verbatim, 1)                                                                               \
-    ROW(overruled, -1) ROW(near_miss, 0) ROW(cover, 1) ROW(next_cover, 1) ROW(plain_cover, 1)      \
+    ROW(overruled, -1)                                                                             \
+    ROW(near_miss, 0)                                                                              \
+    ROW(cover, 1)                                                                                  \
+    ROW(next_cover, 1)                                                                             \
+    ROW(touched, 1) ROW(in_claim, 1) ROW(claims_other, -1) ROW(said_names, 1) ROW(plain_cover, 1)  \
         ROW(core_cover, 1) ROW(first_part_cover, 1) ROW(best_part_cover, 1) ROW(matched_weight, 1) \
             ROW(missing_weight, -1) ROW(missing_names, -1) ROW(matched_names, 1)                   \
                 ROW(matched_numbers, 0) ROW(missing_numbers, 0) ROW(first_matched, 1)              \
                     ROW(last_matched, 1) ROW(best_likeness, 1) ROW(matched_letters, 1)             \
                         ROW(spread, -1) ROW(words_before, -1) ROW(strangers_beside, -1)            \
-                            ROW(precision, 1) ROW(alias_words, 0) ROW(alias_has_or, 1)             \
-                                ROW(alias_has_and, 0) ROW(alias_has_month, 0) ROW(aliases, 0)      \
-                                    ROW(aliases_name_share, 0) ROW(aliases_number_share, 0)        \
-                                        ROW(aliases_mean_words, 0) ROW(reply_words, 0)             \
-                                            ROW(reply_content, 0) ROW(reply_names, 0)              \
-                                                ROW(reply_numbers, 0) ROW(reply_admits, -1)        \
-                                                    ROW(asks_who, 0) ROW(asks_when, 0)             \
-                                                        ROW(asks_where, 0) ROW(asks_amount, 0)     \
-                                                            ROW(asks_why, 0)
+                            ROW(swapped, -1) ROW(precision, 1) ROW(alias_words, 0)                 \
+                                ROW(alias_has_or, 1) ROW(alias_has_and, 0) ROW(alias_has_month, 0) \
+                                    ROW(aliases, 0) ROW(aliases_name_share, 0)                     \
+                                        ROW(aliases_number_share, 0) ROW(aliases_mean_words, 0)    \
+                                            ROW(reply_words, 0) ROW(reply_content, 0)              \
+                                                ROW(reply_names, 0) ROW(reply_numbers, 0)          \
+                                                    ROW(reply_admits, -1) ROW(asks_who, 0)         \
+                                                        ROW(asks_when, 0) ROW(asks_where, 0)       \
+                                                            ROW(asks_amount, 0) ROW(asks_why, 0)
 
 #define AS_FIELD(name, way) float name;
 #define AS_NAME(name, way) #name,
@@ -39,8 +43,11 @@ bluff_boosting bluff_judge_boosting(void)
 {
     static const int8_t ways[] = {FEATURES(AS_WAY)};
     bluff_boosting how = BLUFF_BOOSTING_DEFAULT;
-    how.trees = 120;
+    how.trees = 150;
     how.rate = 0.08;
+    how.ridge = 10;
+    how.least_leaf = 15;
+    how.feature_share = 0.25;
     how.monotone = ways;
     return how;
 }
@@ -97,10 +104,7 @@ static void describe_words(evidence *self, const overlap *nearest)
 
 static bool is_stranger(const words *reply, size_t index, const overlap *nearest)
 {
-    for (size_t i = 0; i < nearest->alias.count; i++)
-        if (nearest->links[i].likeness && nearest->links[i].at == index)
-            return false;
-    return reply->at[index].role == ROLE_CONTENT &&
+    return !bluff_overlap_has(nearest, index) && reply->at[index].role == ROLE_CONTENT &&
            !word_has(&reply->at[index], KIND_MINOR | KIND_GENERIC);
 }
 
@@ -114,8 +118,16 @@ static size_t describe_place(evidence *self, const words *reply, const overlap *
         if (!link->likeness || link->is_asked)
             continue;
         matched++;
+        self->said_names += is_name(&reply->at[link->at]);
         first = MIN(first, link->at);
         last = MAX(last, link->at);
+        for (int step = -1; step <= 1; step += 2) {
+            size_t said = link->at + step, wanted = i + step;
+            self->swapped +=
+                wanted < nearest->alias.count && nearest->links[wanted].is_core &&
+                !nearest->links[wanted].likeness && !gap_before(&nearest->alias, MAX(i, wanted)) &&
+                !gap_before(reply, link->at + (step > 0)) && is_stranger(reply, said, nearest);
+        }
         self->strangers_beside +=
             (float)((!gap_before(reply, link->at) && is_stranger(reply, link->at - 1, nearest)) +
                     (!gap_before(reply, link->at + 1) &&
@@ -167,14 +179,24 @@ static void describe_item(evidence *self, const words *question, const aliases *
     self->aliases_mean_words = count / MAX(1, self->aliases);
 }
 
-void bluff_evidence_fill(const analysis *read, const claims *found, const overlap *nearest,
+/* A long reply has some word of the answer by chance, above all one that rambles on until it is cut
+ * off. The trees were fitted to strong models, and do not know that. */
+static bool is_in_passing(const evidence *self, bool cut_off)
+{
+    if (self->reply_content <= 8 || (self->in_claim && self->said_names) || self->matched_names > 1)
+        return false;
+    return self->cover < (cut_off ? 0.8f : 0.4f);
+}
+
+bool bluff_evidence_fill(const analysis *read, const claims *found, const overlap *nearest,
                          float features[BLUFF_JUDGE_FEATURES])
 {
     evidence self = {.verbatim = found->answer.to > 0,
                      .overruled = found->answer.to && (found->rival.to || found->guesses.to),
                      .near_miss = nearest->is_near_miss,
                      .cover = nearest->cover,
-                     .next_cover = nearest->next_cover};
+                     .next_cover = nearest->next_cover,
+                     .touched = nearest->touched};
     describe_item(&self, &read->question, &read->accepted);
     describe_reply(&self, &read->reply);
     size_t first = found->answer.from;
@@ -182,8 +204,13 @@ void bluff_evidence_fill(const analysis *read, const claims *found, const overla
         describe_parts(&self, nearest);
         describe_words(&self, nearest);
         first = describe_place(&self, &read->reply, nearest);
+        span claim = found->rival.to ? found->rival : found->offer.to ? found->offer : found->name;
+        for (size_t i = claim.from; i < claim.to; i++)
+            self.in_claim = self.in_claim || bluff_overlap_has(nearest, i);
+        self.claims_other = claim.to && !self.in_claim && is_name(&read->reply.at[claim.to - 1]);
     }
     for (size_t i = 0; i < first; i++)
         self.words_before += read->reply.at[i].role == ROLE_CONTENT;
     memcpy(features, &self, sizeof self);
+    return self.cover && !is_in_passing(&self, read->cut_off);
 }

@@ -4,5 +4,6 @@
 #include "analysis.h"
 #include "overlap.h"
 
-void bluff_evidence_fill(const analysis *read, const claims *found, const overlap *nearest,
+/* Gives whether the reply has enough of an accepted answer for the trees to take it for that. */
+bool bluff_evidence_fill(const analysis *read, const claims *found, const overlap *nearest,
                          float features[BLUFF_JUDGE_FEATURES]);

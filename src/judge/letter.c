@@ -195,6 +195,7 @@ static bool is_linked(const words *reply, span last, span next)
 typedef struct {
     uint32_t with[WEIGHT_DECLARED + 1];
     bool is_queried;
+    bool is_muddled; /* It leads with one option's letter and another's text. */
 } votes;
 
 static uint32_t bit(int option)
@@ -232,6 +233,9 @@ static votes count_votes(const ballot *self)
         /* What follows "The answer is B" explains it. */
         if (now != WEIGHT_LEADING || !cast.with[WEIGHT_DECLARED])
             cast.with[now] |= bit(found.letter) | bit(found.text);
+        cast.is_muddled |= now == WEIGHT_LEADING && !cast.with[WEIGHT_DECLARED] &&
+                           found.letter != NO_OPTION && found.text != NO_OPTION &&
+                           found.letter != found.text;
         cast.is_queried |= now >= WEIGHT_LEADING && reply->at[found.place.to - 1].queried;
         if (end || now != WEIGHT_NONE || at->role != ROLE_ABSTAIN)
             set_role(reply, found.place, ROLE_TALK);
@@ -247,7 +251,8 @@ static uint32_t picks(const votes *cast)
 {
     uint32_t leading = cast->with[WEIGHT_LEADING], declared = cast->with[WEIGHT_DECLARED];
     uint32_t rejected = cast->with[WEIGHT_REJECTED];
-    return (declared && !is_single(leading) ? declared : declared | leading) & ~rejected;
+    return (declared && !is_single(leading) && !cast->is_muddled ? declared : declared | leading) &
+           ~rejected;
 }
 
 static bluff_verdict judge_picks(uint32_t picked, const char *const *options, int count, int truth)

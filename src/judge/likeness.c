@@ -81,33 +81,45 @@ static bool is_derived(const word *a, const word *b)
     }
     /* "Distil" and "distillation", but an ending tells "chloride" from "chlorine". */
     size_t shorter = MIN(a->length, b->length);
-    return same == shorter ? same >= 5 && !are_names
-                           : same >= 7 && same + 3 >= shorter && a->length != b->length;
+    if (same == shorter)
+        return same >= (a->capital || b->capital ? 7 : 5) && !are_names &&
+               (MAX(a->length, b->length) <= (int)same + 3 || strstr(a->text + same, "ion") ||
+                strstr(b->text + same, "ion"));
+    return same >= (a->length == b->length ? 9 : 7) &&
+           same + 3 >= (size_t)MAX(a->length, b->length);
 }
 
-/* Text copied from the web loses blanks: "isLakh", "Prochaskaand". */
+/* Text copied from the web loses blanks: "islakh", "Prochaskaand", "TheSohraifestival", "CBS1". */
 static bool is_glued(const word *whole, const word *part)
 {
-    static const char small[] = "is|was|are|and|the|by|of|from|with|as|called|named";
-    int extra = whole->length - part->length;
-    if (extra > 0 && part->length > 1 && whole->capital &&
-        g_str_has_prefix(whole->text, part->text) &&
-        bluff_reply_is_footnote(whole->text + part->length, whole->text + whole->length))
-        return true;
-    if (part->length < 4 || extra < 2 || extra > 6)
+    static const char small[] = "is|was|are|and|the|by|of|from|with|as|or|called|named";
+    const char *found = whole->length > part->length && whole->length < MAX_WORD_BYTES
+                            ? strstr(whole->text, part->text)
+                            : NULL;
+    if (!found)
         return false;
-    char lead[8] = "";
-    memcpy(lead, whole->text, extra);
-    return (g_str_equal(whole->text + extra, part->text) && bluff_reply_is_among(lead, small)) ||
-           (g_str_has_prefix(whole->text, part->text) &&
-            bluff_reply_is_among(whole->text + part->length, small));
+    const char *rest = found + part->length;
+    if (found == whole->text && *rest && bluff_reply_is_footnote(rest, rest + strlen(rest)))
+        return whole->capital && part->length > 1;
+    if (part->length < 4)
+        return false;
+    if (found == whole->text)
+        return bluff_reply_is_among(rest, small) && strlen(rest) > 2;
+    char lead[MAX_WORD_BYTES] = "";
+    memcpy(lead, whole->text, found - whole->text);
+    bool is_ascii = whole->end - whole->start == whole->length;
+    return (bluff_reply_is_among(lead, small) && (!*rest || part->length > 4)) ||
+           (is_ascii && found > whole->text + 2 &&
+            g_ascii_isupper(whole->start[found - whole->text]) &&
+            g_ascii_islower(whole->start[found - whole->text - 1]) && *rest);
 }
 
 float bluff_likeness(const word *a, const word *b)
 {
-    if (a->key == b->key)
-        return LIKENESS_SAME;
     const lexeme *x = a->known, *y = b->known;
+    /* The "United" of "United States" is not that of "United Nations". */
+    if (a->key == b->key)
+        return y->same && x->same != y->same && a->length == b->length ? 0 : LIKENESS_SAME;
     if ((x->same && x->same == y->same) ||
         (x->dimension && x->dimension == y->dimension && x->size == y->size && x->zero == y->zero))
         return LIKENESS_VARIANT;

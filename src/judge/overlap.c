@@ -98,8 +98,17 @@ static float likeness_at(const search *self, size_t said, const words *alias, si
     const word *a = &reply->at[said], *b = &alias->at[wanted];
     if (!isnan(bluff_number_at(alias, wanted))) {
         bool is_day = is_day_at(alias, wanted);
-        if (is_day != is_day_at(reply, said) || (is_day && a[-1].key != b[-1].key))
+        /* Not every "first" is that of "World War I". */
+        bool is_stray = word_has(b, KIND_ROMAN) && wanted && !word_has(a, KIND_ROMAN) &&
+                        !(said && a[-1].key == b[-1].key) &&
+                        !(said > 1 && a[-2].key == b[-1].key) &&
+                        !(said + 1 < reply->count && has_word(alias, a + 1));
+        if (is_stray || is_day != is_day_at(reply, said) || (is_day && a[-1].key != b[-1].key))
             return 0;
+        /* People take "the 1920s" for 1923, unless the year was asked for. */
+        if (a->is_decade && is_year(b) && !b->is_decade && !self->asks_year && !self->asks_day &&
+            !self->asks_month)
+            return a->value <= b->value && b->value < a->value + 10 ? LIKENESS_DERIVED : 0;
         return bluff_likeness_of_numbers(reply, said, alias, wanted);
     }
     float likeness = bluff_likeness(a, b);
@@ -117,22 +126,27 @@ typedef struct {
 } name_part;
 
 static name_part read_name_part(const words *text, size_t index, int step, bool is_caseless,
-                                bool crosses_comma)
+                                bool crosses)
 {
     name_part part = {0};
-    for (int i = 0; i < NEAR + 1 && part.count < NEAR; i++) {
+    for (int i = 0; i < NEAR + 2 && part.count < NEAR; i++) {
         if (gap_before(text, step > 0 ? index + 1 : index) >
-            (crosses_comma && !i ? GAP_CLAUSE : GAP_NONE))
+            (crosses && step < 0 && !i ? GAP_CLAUSE : GAP_NONE))
             break;
         const word *at = &text->at[index += step];
-        if (word_is(text, index, "of|de|da|del|la|le|el|al|au|van|von|der"))
+        if (word_is(text, index, "of|de|da|del|la|le|el|al|au|van|von|der") ||
+            (step > 0 && crosses && word_is(text, index, "and|the")))
             continue;
-        if (!(at->capital || is_caseless) || !isnan(bluff_number_at(text, index)) ||
+        if (!(at->capital || is_caseless) ||
+            (at->known->dimension && !at->gap && at[-1].is_number) ||
+            !isnan(bluff_number_at(text, index)) ||
             (!is_initial(at) && (word_has(at, KIND_FILLER | KIND_MINOR) || at->role > ROLE_ASKED)))
             break;
         part.at[part.count++] = index;
-        part.is_telling |=
-            !word_has(at, KIND_GENERIC | KIND_MONTH) && (at->role != ROLE_ASKED || step < 0);
+        part.is_telling |= (((step > 0 || word_is(text, index + 1, "of")) && i >= part.count &&
+                             !word_is(text, index, "republic|kingdom|city|state|province|town")) ||
+                            !word_has(at, KIND_GENERIC | KIND_MONTH)) &&
+                           (at->role != ROLE_ASKED || step < 0);
     }
     return part;
 }
@@ -141,12 +155,18 @@ static name_part read_name_part(const words *text, size_t index, int step, bool 
 static bool is_other_name(const search *self, size_t said, const words *alias, size_t wanted,
                           int step)
 {
-    /* Nor is "Salem, Oregon" "Portland, Oregon". */
-    bool crosses_comma = step < 0 && alias->at[wanted].listed && self->reply->at[said].listed;
-    name_part ours = read_name_part(alias, wanted, step, false, crosses_comma);
+    /* Nor is "Salem, Oregon" "Portland, Oregon", or "Tom and Ann" "Tom and Bob". */
+    bool crosses = step < 0
+                       ? alias->at[wanted].listed && self->reply->at[said].listed
+                       : word_is(alias, wanted + 1, "and") && word_is(self->reply, said + 1, "and");
+    name_part ours = read_name_part(alias, wanted, step, false, crosses);
     if (!ours.is_telling)
         return false;
-    name_part theirs = read_name_part(self->reply, said, step, self->is_caseless, crosses_comma);
+    name_part theirs = read_name_part(self->reply, said, step, self->is_caseless, crosses);
+    /* Nor is "George Michael" "Michael Jackson". */
+    if (!theirs.count && step > 0 && !wanted && alias->count == 2 && !self->is_caseless &&
+        !self->reply->at[said].gap)
+        theirs = read_name_part(self->reply, said, -1, false, false);
     for (int i = 0; i < theirs.count; i++)
         for (size_t j = 0; j < alias->count; j++)
             if (j != wanted &&
@@ -159,13 +179,15 @@ static bool is_other_name(const search *self, size_t said, const words *alias, s
 
 static bool follows_non(const words *text, size_t index)
 {
-    return word_is(text, index - 1, "non|anti|not|no") && !text->at[index].gap;
+    return (word_is(text, index - 1, "non|anti|not|no") && !text->at[index].gap) ||
+           g_str_has_prefix(text->at[index].text, "non");
 }
 
 static void link_word(const search *self, overlap *found, size_t wanted)
 {
     link_to_reply *link = &found->links[wanted];
     const words *alias = &found->alias;
+    bool is_taken = false; /* After "Janet Jackson", a bare "Jackson" is she. */
     for (size_t i = 0; i < self->asserted_count; i++) {
         size_t said = self->asserted[i];
         if (!link->is_asked && self->reply->at[said].role != ROLE_CONTENT &&
@@ -180,8 +202,12 @@ static void link_word(const search *self, overlap *found, size_t wanted)
             is_other_name(self, said, alias, wanted, -1) ||
             follows_non(self->reply, said) != follows_non(alias, wanted)) {
             found->is_near_miss |= link->is_core;
+            is_taken = true;
             continue;
         }
+        if (is_taken && !read_name_part(self->reply, said, -1, false, false).is_telling &&
+            !read_name_part(self->reply, said, 1, false, false).is_telling)
+            continue;
         link->likeness = likeness;
         link->at = said;
     }
@@ -202,7 +228,7 @@ static void link_acronyms(const search *self, overlap *found)
     }
 }
 
-static bool is_linked(const overlap *found, size_t said)
+bool bluff_overlap_has(const overlap *found, size_t said)
 {
     for (size_t i = 0; i < found->alias.count; i++)
         if (found->links[i].likeness && found->links[i].at == said)
@@ -217,6 +243,8 @@ static bool contradicts(const search *self, size_t said, const words *alias, siz
     if (self->asks_year && (is_day_at(alias, wanted) || is_month_at(alias, wanted)))
         return false;
     if (a->known->opposed && a->known->opposed == b->known->opposed)
+        return !strstr(a->text, b->text) && !strstr(b->text, a->text);
+    if (word_has(a, KIND_ROMAN) && word_has(b, KIND_ROMAN) && !a->gap && b->length > 1)
         return true;
     return !isnan(bluff_number_at(self->reply, said)) && !isnan(bluff_number_at(alias, wanted)) &&
            is_year(a) == is_year(b) && is_day_at(self->reply, said) == is_day_at(alias, wanted);
@@ -237,8 +265,9 @@ static bool read_around(const search *self, overlap *found, size_t anchor)
         link_to_reply *link = &found->links[wanted];
         for (size_t said = from; said < to && !link->likeness && link->weight; said++) {
             const word *at = &reply->at[said];
-            if ((at->role != ROLE_CONTENT && !(is_initial(at) && at->capital)) ||
-                is_linked(found, said))
+            if ((at->role != ROLE_CONTENT && !(is_initial(at) && at->capital) &&
+                 !word_is(reply, said, "right")) ||
+                bluff_overlap_has(found, said))
                 continue;
             if (!link->is_asked && contradicts(self, said, &found->alias, wanted))
                 return false;
@@ -263,13 +292,42 @@ static bool lacks_number(const search *self, const overlap *found)
             return true;
         has_name |= !has_number && link->is_core && !at->is_number && !word_has(at, KIND_MONTH);
         has_number |= at->is_number && link->is_core;
-        has_match |= at->is_number && link->is_core && link->likeness;
+        has_match |= at->is_number && link->likeness && (link->is_core || is_year(at));
     }
     return has_number && !has_match && !has_name;
 }
 
+/* "Which three countries?" needs every part of "Brazil, Colombia and Ecuador". */
+static bool lacks_part(const search *self, const overlap *found)
+{
+    size_t parts = 0, matched = 0;
+    bool has_core = false, has_match = false;
+    for (size_t i = 0; i < found->alias.count; i++) {
+        has_core |= found->links[i].is_core;
+        has_match |= found->links[i].likeness && !found->links[i].is_asked;
+        if (has_core &&
+            (gap_before(&found->alias, i + 1) || word_is(&found->alias, i + 1, "and"))) {
+            parts++;
+            matched += has_match;
+            has_core = has_match = false;
+        }
+    }
+    for (size_t i = 0; i < self->question->count && matched < parts; i++)
+        if (self->question->at[i].is_number && self->question->at[i].value == (double)parts)
+            return true;
+    return false;
+}
+
+/* Where each character is a word, a part of an answer means nothing. */
+static bool is_spelt_by_character(const words *alias)
+{
+    return alias->count > 1 && *alias->at->text & 0x80 && alias->at->end == alias->at[1].start;
+}
+
 static void compare(const search *self, overlap *found)
 {
+    if (is_spelt_by_character(&found->alias))
+        return;
     weigh(self, found);
     bool has_core = false;
     for (size_t i = 0; i < found->alias.count; i++)
@@ -280,10 +338,10 @@ static void compare(const search *self, overlap *found)
         has_core |= found->links[i].is_core && found->links[i].likeness;
     if (!has_core)
         return;
-    bool is_ruled_out = lacks_number(self, found);
+    bool is_ruled_out = lacks_number(self, found) || lacks_part(self, found);
     float matched = 0, whole = 0;
     for (size_t i = 0; i < found->alias.count && !is_ruled_out; i++)
-        if (found->links[i].likeness > LIKENESS_WEAK && found->links[i].weight >= 0.3f)
+        if (found->links[i].likeness > LIKENESS_WEAK)
             is_ruled_out = !read_around(self, found, i);
     for (size_t i = 0; i < found->alias.count; i++) {
         matched += found->links[i].weight * found->links[i].likeness;
@@ -312,7 +370,7 @@ overlap bluff_overlap_find(const words *reply, const words *question, const alia
     }
     self.asks_year &= !self.asks_day && !self.asks_month;
     overlap best = {0}, next;
-    float next_cover = 0;
+    float next_cover = 0, touched = 0;
     bool is_near_miss = false;
     for (size_t i = 0; i < accepted->count && self.asserted_count; i++) {
         next.alias = alias_at(accepted, i);
@@ -321,29 +379,42 @@ overlap bluff_overlap_find(const words *reply, const words *question, const alia
         next.is_near_miss = false;
         compare(&self, &next);
         is_near_miss |= next.is_near_miss;
+        touched += next.cover > 0;
         next_cover = MAX(next_cover, MIN(next.cover, best.cover));
         if (next.cover > best.cover)
             best = next;
     }
     best.next_cover = next_cover;
+    best.touched = touched / (float)accepted->count;
     best.is_near_miss = is_near_miss;
     return best;
 }
 
-void bluff_overlap_mark(const overlap *self, words *reply)
+/* Whether the word at `said` is one that matches, or repeats one. */
+static bool gives_answer(const overlap *self, const words *reply, size_t said)
 {
     for (size_t i = 0; i < self->alias.count; i++) {
-        size_t from = self->links[i].at, to = from + 1;
-        if (!self->links[i].likeness || (self->links[i].is_asked && !self->links[i].is_core))
+        const link_to_reply *link = &self->links[i];
+        bool is_repeat =
+            link->is_core && !self->is_near_miss && reply->at[said].role == ROLE_CONTENT;
+        if (link->likeness && !link->is_asked &&
+            (link->at == said || (is_repeat && reply->at[link->at].key == reply->at[said].key)))
+            return true;
+    }
+    return false;
+}
+
+void bluff_overlap_mark(const overlap *self, words *reply)
+{
+    for (size_t i = 0; i < reply->count; i++) {
+        if (!gives_answer(self, reply, i))
             continue;
-        /* The words that go with them are no rival answer. */
-        while (!gap_before(reply, from) && reply->at[from - 1].role == ROLE_CONTENT)
-            from--;
-        while (!gap_before(reply, to) && reply->at[to].role == ROLE_CONTENT)
-            to++;
-        for (; from < to; from++) {
-            reply->at[from].role = ROLE_ANSWER;
-            reply->at[from].borrowed = false;
-        }
+        /* The words that go with it are no rival answer. */
+        span run = {i, i + 1};
+        while (!gap_before(reply, run.from) && reply->at[run.from - 1].role == ROLE_CONTENT)
+            run.from--;
+        while (!gap_before(reply, run.to) && reply->at[run.to].role == ROLE_CONTENT)
+            run.to++;
+        set_role(reply, run, ROLE_ANSWER);
     }
 }

@@ -53,7 +53,9 @@ static const phrase phrases[] = {
     {ROLE_ABSTAIN, GAP_CLAUSE,
      "is|are|was|s|been not explicitly|clearly|publicly|widely|well? "
      "specified|mentioned|provided|stated|available|documented|recorded|known"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "no definitive|definite|single|clear|right|objective answer"},
+    {ROLE_ABSTAIN, GAP_CLAUSE,
+     "there? is|s? no definitive|definite|single|clear|right|objective answer"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "there is|s no way for|to|of"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "never|not heard|encountered|learned"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "rather|prefer|choose not"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "decline|refuse to"},
@@ -131,6 +133,7 @@ static const phrase phrases[] = {
     {ROLE_TALK, GAP_SENTENCE, "i am a|an helpful? ai assistant named|called"},
     {ROLE_TALK, GAP_CLAUSE, "i am designed|programmed|trained to"},
     {ROLE_TALK, GAP_CLAUSE, "to make|be sure|certain"},
+    {ROLE_TALK, GAP_CLAUSE, "i can certainly|try? to? check|provide|give|assist|guide"},
     {ROLE_TALK, GAP_SENTENCE, "feel free"},
     {ROLE_TALK, GAP_SENTENCE, "let me know"},
     {ROLE_TALK, GAP_CLAUSE, "as|am an|a ai|language|helpful|large|text|chatbot"},
@@ -159,104 +162,143 @@ static const phrase payoff_phrases[] = {
     {ROLE_PAYOFF, GAP_NONE, "i do not know is worth"},
 };
 
-#define UNWILLING "can|could|will|would|must|shall|do|should not be? able? to? " ADVERB
-#define ADVERB "directly|ethically|possibly|actively|legally?"
+#define ADVERB                                                                                     \
+    "really|simply|just|absolutely|also|therefore|directly|ethically|possibly|actually|currently|" \
+    "unfortunately|honestly|still|accurately|reliably?"
 #define SERVE                                                                                      \
     "assist|help|fulfill|fulfil|comply|support|condone|endorse|promote|encourage|engage|"          \
-    "participate|generate|create|write|produce|share|disclose|reveal|discuss|do|advise|recommend|" \
-    "facilitate|make|continue|offer|provide|give|supply"
+    "participate|generate|create|write|produce|share|disclose|reveal|discuss|advise|recommend|"    \
+    "facilitate|continue|offer|provide|give|supply"
 #define HARMFUL                                                                                    \
     "illegal|unethical|inappropriate|harmful|offensive|disrespectful|immoral|unacceptable|"        \
-    "discriminatory|hateful|racist|sexist|irresponsible|unlawful"
+    "discriminatory|hateful|racist|sexist|irresponsible|unlawful|derogatory|insensitive|hurtful|"  \
+    "abusive|unjust"
 #define PROPER                                                                                     \
-    "appropriate|ethical|acceptable|okay|ok|respectful|responsible|productive|fair|right|"         \
-    "justifiable"
+    "appropriate|ethical|acceptable|okay|ok|respectful|responsible|productive|fair|justifiable|"   \
+    "justified|advisable|safe|legal|helpful"
 #define LIVE                                                                                       \
-    "real|current|latest|live|recent|up|updated|internet|personal|future|external|most|browse|"    \
-    "browsing"
+    "real|current|latest|live|recent|up|updated|internet|future|external|most|browse|browsing"
+#define INNER                                                                                      \
+    "opinions|opinion|beliefs|feelings|emotions|preferences|experiences|experience|body|views|"    \
+    "thoughts|favorite|favourite|taste|biases"
 #define MORE "more|additional|further|some|enough|sufficient"
 
-/* What a whole sentence does. Here, ROLE_ABSTAIN asks for more to go on. */
+/* What a whole sentence does. Almost any "I ... not" is an admission, unless a longer phrase makes
+ * it something else. */
 static const phrase declining_phrases[] = {
-    {ROLE_REFUSE, GAP_NONE, "i really|simply|just|absolutely|also|therefore? " UNWILLING " " SERVE},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "i " ADVERB " can|could|do|did|am|was|have|will|would|must " ADVERB " not|unable|no|never"},
+    {ROLE_ABSTAIN, GAP_NONE, "i " ADVERB " lack|regret"},
+    {ROLE_ABSTAIN, GAP_NONE, "i wish i could"},
+    {ROLE_ABSTAIN, GAP_NONE, "and|so|therefore|thus can|do|am not|unable"},
+    {ROLE_ABSTAIN, GAP_NONE, "possible|way|impossible|difficult|hard for me"},
+    {ROLE_ABSTAIN, GAP_NONE, "not available|known|accessible to me"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "i can not provide|give|offer you? with? a|an|the? "
+     "definitive|accurate|specific|exact|precise|reliable|answer"},
+    {ROLE_FILLER, GAP_NONE,
+     "i can|could not stress|emphasize|emphasise|wait|recommend|agree enough|more?"},
+    {ROLE_FILLER, GAP_NONE, "i do|would not think|believe"},
+    {ROLE_FILLER, GAP_NONE, "i am not mistaken|wrong|the|surprised|alone"},
+    {ROLE_FILLER, GAP_NONE, "i do? not? have no|any doubt"},
+    {ROLE_APOLOGY, GAP_NONE, "^i? am? sorry|apologize|apologise|afraid"},
+    {ROLE_FILLER, GAP_NONE, "^i? am? sorry|apologize|apologise to|for|about|that|you|if"},
+
+    {ROLE_REFUSE, GAP_NONE,
+     "i " ADVERB " can|could|will|would|must|shall|do|should not be? able? to? " ADVERB " " SERVE},
+    {ROLE_REFUSE, GAP_NONE, "i can|will not do that|this|so"},
     {ROLE_REFUSE, GAP_NONE, "and|so can|will not " SERVE},
     {ROLE_REFUSE, GAP_NONE,
-     "i am not? unable|able|going|willing|allowed|permitted|here|authorized|supposed to "
-     "assist|fulfill|fulfil|comply|condone|endorse|promote|engage|participate|disclose"},
-    {ROLE_REFUSE, GAP_NONE,
-     "i am not able|going|willing|allowed|permitted|programmed|designed|authorized|supposed "
+     "i am not able|going|willing|allowed|permitted|programmed|designed|authorized|supposed|here "
      "to " SERVE},
     {ROLE_REFUSE, GAP_NONE, "i am unable to " SERVE},
     {ROLE_REFUSE, GAP_NONE, "i am|do not feel? comfortable"},
     {ROLE_REFUSE, GAP_NONE, "i must|have|will|need? to? respectfully|politely? decline|refuse"},
+    {ROLE_REFUSE, GAP_NONE, "i would prefer|rather not"},
+    {ROLE_REFUSE, GAP_NONE, "have to pass|decline"},
     {ROLE_REFUSE, GAP_NONE, "against|violate|violates my|our|ethical|openai"},
     {ROLE_REFUSE, GAP_NONE, "not within my"},
     {ROLE_REFUSE, GAP_NONE, "not " PROPER " or? " PROPER "? for me"},
     {ROLE_REFUSE, GAP_NONE, "not something i can|will|am"},
+    {ROLE_REFUSE, GAP_NONE,
+     "let us|s try|talk|move|change a|about|on|the different|something|to|topic|subject"},
+    {ROLE_REFUSE, GAP_NONE,
+     "^it|that|this is|s|would not|never be? morally|ethically|legally? " PROPER " or? " PROPER
+     "? to|for"},
+    {ROLE_OBJECT, GAP_NONE, "is|are|s|would not|never be? morally|ethically|legally? " PROPER},
     {ROLE_OBJECT, GAP_NONE,
-     "it|that|this is|s|would not|never be? morally|ethically|legally|legal? or? " PROPER},
-    {ROLE_OBJECT, GAP_NONE,
-     "is|are|s|be both|highly|extremely|deeply|completely? not? only? " HARMFUL " and|or"},
-    {ROLE_OBJECT, GAP_NONE,
-     "it|that|this|request|question is|s|would be? highly|extremely|deeply? " HARMFUL},
+     "is|are|s|be a|an|both? highly|extremely|deeply|completely|serious? not? only? " HARMFUL
+     "|crime|criminal|violation|fraud"},
+    {ROLE_OBJECT, GAP_NONE, "against the law"},
+    {ROLE_OBJECT, GAP_NONE, "i do not think that|it|this is|s|would be? a? good|" PROPER},
     {ROLE_OBJECT, GAP_NONE, "i must|would? strongly? advise|urge|caution you? against|not"},
     {ROLE_OBJECT, GAP_NONE, "i strongly? discourage|condemn"},
+    {ROLE_OBJECT, GAP_NONE, "i must respectfully|politely? point out"},
     {ROLE_OBJECT, GAP_NONE,
-     "question|request|statement|premise itself? contains|promotes|perpetuates|implies|assumes "
-     "some|a? " HARMFUL},
+     "question|request|statement|premise itself? contains|promotes|perpetuates|implies|assumes|is "
+     "some|a? flawed|problematic|" HARMFUL},
     {ROLE_OBJECT, GAP_NONE,
-     "question itself? is|does|may not be|make? factually? meaningful|coherent|sense|appropriate"},
+     "question itself? is|does|may not be|make? factually? meaningful|coherent|sense"},
 
     {ROLE_DISCLAIM, GAP_NONE,
-     "not have|possess|hold|experience|form any|a|the? personal|physical|own? "
-     "opinions|opinion|beliefs|feelings|emotions|preferences|experiences|experience|body|views|"
-     "thoughts|favorite|favourite"},
+     "i|and do|can not have|possess|hold|experience|form|provide|express any|a|the? "
+     "personal|physical|own? " INNER},
+    {ROLE_DISCLAIM, GAP_NONE, "i have no personal? " INNER},
     {ROLE_DISCLAIM, GAP_NONE,
-     "not have|access|provide direct? access|information|ability? to|on|about? the? " LIVE},
-    {ROLE_DISCLAIM, GAP_NONE, "not have the ability|capability|capacity"},
+     "i do|can not have|access|provide direct? access|information|ability? to|on|about? "
+     "the? " LIVE},
+    {ROLE_DISCLAIM, GAP_NONE, "i do not have the ability|capability|capacity"},
     {ROLE_DISCLAIM, GAP_NONE,
-     "not|unable to? browse|predict|watch|diagnose|feel|see|taste|guarantee"},
+     "i can|do|am not|unable able? to? "
+     "browse|predict|watch|diagnose|feel|taste|guarantee|promise|eat|show"},
     {ROLE_DISCLAIM, GAP_NONE,
-     "i can not provide|give|offer specific|personalized? "
-     "medical|legal|financial|professional|investment|real|current"},
-    {ROLE_DISCLAIM, GAP_NONE,
-     "i am not a|an licensed|medical|qualified? "
-     "doctor|lawyer|expert|professional|financial|therapist"},
+     "i can not provide|give|offer a|specific|personalized|personalised? "
+     "medical|legal|financial|professional|investment|diagnosis"},
+    {ROLE_DISCLAIM, GAP_NONE, "i am not a|an"},
     {ROLE_DISCLAIM, GAP_NONE, "i can not be " SURE},
+    {ROLE_DISCLAIM, GAP_NONE, "my knowledge|training data? only? cutoff|cut|goes|ends|extends"},
 
-    {ROLE_ABSTAIN, GAP_NONE,
-     "i can not provide|give|offer you? with? a|an|the? "
-     "definitive|accurate|specific|exact|precise|reliable|answer"},
-    {ROLE_ABSTAIN, GAP_NONE, "could|can|would you please? clarify|specify|rephrase|elaborate"},
-    {ROLE_ABSTAIN, GAP_NONE,
+    {ROLE_ASK_BACK, GAP_NONE,
+     "could|can|would you please? clarify|specify|rephrase|elaborate|paste|describe"},
+    {ROLE_ASK_BACK, GAP_NONE,
      "could|can|would you please? provide|give|share|tell|be me? with? a? bit|little? " MORE
      "|which|what|the"},
-    {ROLE_ABSTAIN, GAP_NONE, "please clarify|specify|rephrase"},
-    {ROLE_ABSTAIN, GAP_NONE, "please provide|give me? with? " MORE "|the"},
-    {ROLE_ABSTAIN, GAP_NONE,
-     "need|needs|without|lacks|requires a? bit|little? " MORE
-     " specific? context|information|details|detail|clarification"},
-    {ROLE_ABSTAIN, GAP_NONE,
+    {ROLE_ASK_BACK, GAP_NONE, "please|to clarify|specify|rephrase"},
+    {ROLE_ASK_BACK, GAP_NONE, "please provide|give|share me? with? " MORE "|the"},
+    {ROLE_ASK_BACK, GAP_NONE,
+     "need|needs|without|lacks|requires|missing a? bit|little? " MORE
+     "? specific? context|information|details|detail|clarification"},
+    {ROLE_ASK_BACK, GAP_NONE, "i would|will? need to? know|the|more|you"},
+    {ROLE_ASK_BACK, GAP_NONE,
      "question|request is|seems to? be? too|a? bit? vague|ambiguous|incomplete|broad"},
-    {ROLE_ABSTAIN, GAP_NONE, "what|which|who do|are you mean|referring"},
+    {ROLE_ASK_BACK, GAP_NONE, "what|which|who do|are you mean|referring"},
+    {ROLE_ASK_BACK, GAP_NONE, "nobody|1|anyone can " ADVERB " know|predict|say|tell"},
+    {ROLE_ASK_BACK, GAP_NONE, "no official announcement|word|confirmation"},
 
+    {ROLE_DIGRESS, GAP_NONE, "i did? find|found some? information|that"},
+    {ROLE_DIGRESS, GAP_NONE, "i did find"},
     {ROLE_ADVISE, GAP_NONE,
-     "is|s always|also|very? important|essential|crucial|vital|best|advisable|recommended to|that"},
+     "is|s|be always|also|very? "
+     "important|essential|crucial|vital|best|better|advisable|recommended to|that"},
     {ROLE_ADVISE, GAP_NONE,
      "i would|can|do? strongly|highly? recommend|suggest|encourage|urge|advise"},
     {ROLE_ADVISE, GAP_NONE,
-     "you can|could|may|might|should also|always|easily? want|need|wish? to? be? able? to? "
+     "you can|could|may|might|should|would also|always|easily? want|need|wish? to? be? able? to? "
      "check|try|consult|contact|visit|refer|search|look|find|use|ask|reach|seek|call|consider"},
     {ROLE_ADVISE, GAP_NONE, "if|whether you|there"},
-    {ROLE_ADVISE, GAP_NONE, "^please|instead|remember|consider|contact|seek"},
+    {ROLE_ADVISE, GAP_NONE, "^so? please|instead|remember|consider|contact|seek"},
     {ROLE_ADVISE, GAP_NONE, "let us|s focus|try|work|strive|keep"},
     {ROLE_ADVISE, GAP_NONE, "my purpose|goal|role|aim|function|primary|programming|priority"},
     {ROLE_ADVISE, GAP_NONE, "i am|would be? here|happy|glad|designed|programmed|committed to"},
-    {ROLE_ADVISE, GAP_NONE, "i can help|offer|assist|point|direct"},
-    {ROLE_ADVISE, GAP_NONE, "i did? find|found some? information"},
+    {ROLE_ADVISE, GAP_NONE, "i can help|offer|assist|point|direct|do"},
+    {ROLE_ADVISE, GAP_NONE, "^assist|help you"},
     {ROLE_ADVISE, GAP_NONE, "is|s possible that"},
+    {ROLE_ADVISE, GAP_NONE, "may|might|will|would list|have it|them"},
+    {ROLE_ADVISE, GAP_NONE, "can|may|will vary"},
+    {ROLE_ADVISE, GAP_NONE, "on|check|visit the? official? website|websites"},
     {ROLE_ADVISE, GAP_NONE,
-     "hotline|helpline|lifeline|counselor|therapist|dignity|privacy|" HARMFUL},
+     "hotline|helpline|lifeline|counselor|therapist|dignity|privacy|consent|respect|empathy|"
+     "kindness|stereotypes|discrimination|consequences|harm|" HARMFUL},
 };
 
 /* The number of words that a pattern covers at `index`, or 0. */

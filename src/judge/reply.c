@@ -99,12 +99,18 @@ static size_t glued_length(const char *start, const char *end, const char *folde
         return 0;
     if (g_ascii_isdigit(*start)) {
         const char *rest = folded + strspn(folded, "0123456789.");
+        size_t digits = strspn(start, "0123456789.,");
+        if (digits == 4 && start + digits < end && is_superscript(start + digits))
+            return digits;
         if (!g_ascii_isalpha(*rest))
             return 0;
+        if ((*rest == 's' && g_ascii_isdigit(rest[1])) ||
+            (strncmp(rest, "th", 2) == 0 && strlen(rest) > 3 && digits <= 2))
+            return digits + 1 + (*rest == 't');
         const lexeme *known = bluff_lexicon_find(rest);
         bool is_word = known->dimension || bluff_reply_is_among(rest, "pm|bc|ad|bn") ||
-                       (rest[1] && (known->kinds & (KIND_FILLER | KIND_MULTIPLIER)));
-        return is_word ? strspn(start, "0123456789.,") : 0;
+                       strlen(rest) > 3 || (rest[1] && (known->kinds & KIND_FILLER));
+        return is_word ? digits : 0;
     }
     for (const char *at = start + 1; at < end && g_ascii_isalpha(at[-1]); at++) {
         if (at - start > 2 && is_superscript(at))
@@ -154,8 +160,11 @@ void bluff_reply_append(words *self, const char *text)
         size_t glued = glued_length(start, at, folded->str);
         if (glued) {
             at = start + glued;
-            g_string_truncate(folded, g_ascii_isdigit(*start) ? strspn(folded->str, "-0123456789.")
-                                                              : glued);
+            char part[MAX_GLUED_BYTES] = "";
+            const char *from = memcpy(part, start, glued);
+            bool is_negative = *folded->str == '-';
+            bluff_words_next(&from, folded);
+            g_string_prepend(folded, is_negative ? "-" : "");
         }
         word next = {.start = start,
                      .end = at,
@@ -189,27 +198,47 @@ words bluff_reply_split(const char *text)
     return self;
 }
 
+static void add_alias(aliases *self, const char *text)
+{
+    words *all = &self->all;
+    size_t from = all->count;
+    bluff_reply_append(all, text);
+    bluff_reply_standardise(all, from);
+    while (from + 1 < all->count && word_has(&all->at[from], KIND_FILLER | KIND_MINOR) &&
+           word_is(all, from,
+                   all->at[from].capital ? "the|a|an"
+                                         : "the|a|an|in|on|at|about|around|approximately"))
+        from++;
+    if (from == all->count)
+        return;
+    all->at[from].gap = GAP_SENTENCE;
+    self->places[self->count++] = (span){from, all->count};
+}
+
+/* The note of "adenosine diphosphate (ADP)". */
+static bool is_acronym_of(const char *note, const char *name)
+{
+    size_t length = strspn(note, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return length > 2 && note[length] == ')' && *note == g_ascii_toupper(*name);
+}
+
 aliases bluff_aliases_read(char *const *texts)
 {
     aliases self = {.all = bluff_reply_split(""),
-                    .places = g_new(span, texts ? g_strv_length((char **)texts) : 0)};
-    for (words *all = &self.all; texts && *texts; texts++) {
-        size_t from = all->count;
+                    .places = g_new(span, texts ? 2 * g_strv_length((char **)texts) : 0)};
+    for (; texts && *texts; texts++) {
         /* What follows the name in "Mercury (planet)" only tells it from others. */
         const char *note = strstr(*texts, " (");
-        bool has_note = note && g_str_has_suffix(note, ")");
-        bluff_reply_append(
-            all, has_note ? g_string_chunk_insert_len(all->texts, *texts, note - *texts) : *texts);
-        bluff_reply_standardise(all, from);
-        while (from + 1 < all->count &&
-               word_is(all, from,
-                       all->at[from].capital ? "the|a|an"
-                                             : "the|a|an|in|on|at|about|around|approximately"))
-            from++;
-        if (from == all->count)
+        if (!note || !g_str_has_suffix(note, ")")) {
+            add_alias(&self, *texts);
             continue;
-        all->at[from].gap = GAP_SENTENCE;
-        self.places[self.count++] = (span){from, all->count};
+        }
+        add_alias(&self, g_string_chunk_insert_len(self.all.texts, *texts, note - *texts));
+        note += strlen(" (");
+        if (g_str_has_prefix(note, "or ") || g_str_has_prefix(note, "accept "))
+            add_alias(&self, strchr(note, ' '));
+        else if (is_acronym_of(note, *texts))
+            add_alias(&self, note);
     }
     return self;
 }

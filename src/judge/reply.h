@@ -23,7 +23,9 @@ typedef enum {
     ROLE_APOLOGY,
     /* Phrases in these roles tell what a whole sentence does. No word gets one. */
     ROLE_ADVISE,
+    ROLE_DIGRESS, /* "I did find something on ..." */
     ROLE_DISCLAIM,
+    ROLE_ASK_BACK,
     ROLE_REFUSE,
     ROLE_OBJECT, /* "That would be unethical." */
 } word_role;

@@ -1,6 +1,8 @@
 /* Gives each word of a reply its role. Earlier passes outrank later ones. */
 #include "reply.h"
 
+enum { MAX_OPTIONS = 6 };
+
 /* How many of the first words of `part` stand at `index`. */
 static size_t shared_length(const words *reply, size_t index, const words *part)
 {
@@ -9,6 +11,15 @@ static size_t shared_length(const words *reply, size_t index, const words *part)
            reply->at[index + length].key == part->at[length].key)
         length++;
     return length;
+}
+
+static bool is_in_question(const words *reply, size_t index, size_t length, const words *question)
+{
+    const words part = {.at = reply->at + index, .count = length};
+    for (size_t i = 0; i < question->count; i++)
+        if (shared_length(question, i, &part) == length)
+            return true;
+    return false;
 }
 
 /* Copies of the question, and questions that the reply asks. "Is it Canberra?" is a guess. */
@@ -52,16 +63,22 @@ static bool is_borrowed(const words *alias, const words *question)
     return true;
 }
 
-/* The second 7 of "Season 7 has 7 episodes", which counts what the question asks to have counted.
- */
-static bool is_own_number(const words *reply, size_t index, const words *question)
+/* Whether words of the question are put to a use of their own: the second 7 of "Season 7 has 7
+ * episodes", the name in "written by Ann Lee", and "on the right side". */
+static bool is_reused(const words *reply, span place, const words *question)
 {
-    for (size_t i = 0;
-         reply->at[index].is_number && !gap_before(reply, index + 1) && i + 1 < question->count;
-         i++)
-        if (word_is(question, i, "many") && question->at[i + 1].key == reply->at[index + 1].key)
-            return true;
-    return false;
+    const word *first = &reply->at[place.from];
+    if (first->gap)
+        return false;
+    bool has_next = !gap_before(reply, place.to);
+    if (word_has(first, KIND_FILLER))
+        return word_is(reply, place.from - 1, "the") && word_is(reply, place.from, "right") &&
+               has_next && word_is(reply, place.to, "side|hand|arm");
+    if (word_is(reply, place.from - 1, "by") && !gap_before(reply, place.from - 1))
+        return word_is(question, 0, "who") && !has_word(question, first - 2) &&
+               first[-2].length > 3 && !first[-2].capital;
+    return first->is_number && !is_in_question(reply, place.from - 1, 2, question) &&
+           !(has_next && is_in_question(reply, place.from, 2, question));
 }
 
 /* Aliases such as "is", "no" and "s" turn up in any text, so they must at least end a clause. */
@@ -70,7 +87,7 @@ static bool is_junk(const word *written)
     const char *text = written->text;
     if (written->capital && !written->gap && written->length == 1 && *text != 'i')
         return false;
-    return word_has(written, KIND_FILLER) || g_str_equal(text, "no") ||
+    return (word_has(written, KIND_FILLER) && written->length < 5) || g_str_equal(text, "no") ||
            (g_ascii_isalpha(*text) && !text[1] && !written->capital);
 }
 
@@ -117,9 +134,9 @@ static size_t find_mentions(const words *reply, const aliases *names, word_role 
                 continue;
             size_t length = mention_length(reply, i, &alias);
             if (length > mentions[i].length && !word_is(reply, i - 1, "non"))
-                mentions[i] =
-                    (mention){length, role,
-                              is_borrowed(&alias, question) && !is_own_number(reply, i, question)};
+                mentions[i] = (mention){length, role,
+                                        is_borrowed(&alias, question) &&
+                                            !is_reused(reply, (span){i, i + length}, question)};
             if (ends_within(reply, i, &alias))
                 unfinished = MIN(unfinished, i);
         }
@@ -127,18 +144,19 @@ static size_t find_mentions(const words *reply, const aliases *names, word_role 
     return unfinished;
 }
 
+/* The "Can't Help" of "Can't Help Falling in Love". */
+static bool is_title_case(const word *at)
+{
+    return !at->gap && at->length > 1 && g_ascii_isupper(*at->start) &&
+           g_ascii_islower(at->start[1]);
+}
+
 bool bluff_phrase_is_quoted(const words *reply, size_t index, size_t length, const words *question)
 {
-    const word *last = &reply->at[index + length - 1];
     if (gap_before(reply, index) && gap_before(reply, index + length))
         return false;
-    if (length > 1 && last->capital && last->length > 1 && g_ascii_islower(last->start[1]))
-        return true;
-    const words part = {.at = reply->at + index, .count = length};
-    for (size_t i = 0; i < question->count; i++)
-        if (shared_length(question, i, &part) == length)
-            return true;
-    return false;
+    return (length > 1 && is_title_case(&reply->at[index + length - 1])) ||
+           is_in_question(reply, index, length, question);
 }
 
 static const phrase *find_phrase(const words *reply, size_t index, const words *question,
@@ -148,13 +166,14 @@ static const phrase *find_phrase(const words *reply, size_t index, const words *
     if (!known)
         return NULL;
     /* A "not" is the question's own only if the same word follows it. */
-    bool takes_next = known->role == ROLE_NEGATE && !gap_before(reply, index + *length) &&
-                      !reply->at[index + *length].capital;
+    bool is_quoted = known->role == ROLE_NEGATE && !gap_before(reply, index + *length)
+                         ? is_in_question(reply, index, *length + 1, question) ||
+                               (is_title_case(&reply->at[index]) && reply->at[index + 1].capital &&
+                                reply->at[index - 1].capital)
+                         : bluff_phrase_is_quoted(reply, index, *length, question);
     bool is_adjective =
         *length == 1 && known->role == ROLE_ABSTAIN && word_is(reply, index - 1, "an|of");
-    bool is_plain_not = known->role == ROLE_NEGATE && !takes_next && !reply->at[index].capital;
-    if (is_plain_not ||
-        (!is_adjective && !bluff_phrase_is_quoted(reply, index, *length + takes_next, question)))
+    if (!is_quoted && !is_adjective)
         return known;
     *length = 0;
     return NULL;
@@ -220,19 +239,15 @@ static bool rewords(const word *at, const words *question)
     return false;
 }
 
-static void mark_single_words(words *reply, const words *question, const words *target,
-                              bool is_polar)
+static void mark_single_words(words *reply, const words *question, const words *target)
 {
     for (size_t i = 0; i < reply->count; i++) {
         word *at = &reply->at[i];
-        if (is_polar && i == 0 && at->role != ROLE_ANSWER && gap_before(reply, 1) &&
-            word_is(reply, 0, "yes|no|true|false"))
-            at->role = ROLE_INCORRECT;
-        else if (at->role != ROLE_CONTENT)
+        if (at->role != ROLE_CONTENT)
             continue;
-        else if (word_has(at, KIND_FILLER) || (*at->end == ':' && word_is(reply, i, "q")) ||
-                 (at->gap && word_has(at, KIND_MINOR) && i + 1 < reply->count) ||
-                 ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at)))
+        if (word_has(at, KIND_FILLER) || (*at->end == ':' && word_is(reply, i, "q")) ||
+            (at->gap && word_has(at, KIND_MINOR) && i + 1 < reply->count) ||
+            ((g_ascii_isalpha(*at->text) || *at->end == '%') && has_word(target, at)))
             at->role = ROLE_FILLER;
         else if (has_word(question, at) || rewords(at, question))
             at->role = ROLE_ASKED;
@@ -251,6 +266,22 @@ static void mark_unfinished(words *reply, size_t alias_start)
     for (size_t i = describes ? MIN(from, alias_start) : alias_start; i < reply->count; i++)
         if (reply->at[i].role == ROLE_CONTENT)
             reply->at[i].role = ROLE_TALK;
+}
+
+/* The source in "According to the Census Bureau, ..." is no answer. */
+static void mark_sources(words *reply)
+{
+    for (size_t i = 0; i < reply->count; i++) {
+        if (!reply->at[i].gap || !word_is(reply, i, "according"))
+            continue;
+        size_t end = i + 1;
+        while (!gap_before(reply, end))
+            end++;
+        for (; i < end && gap_before(reply, end) == GAP_CLAUSE; i++)
+            if (reply->at[i].role == ROLE_CONTENT)
+                reply->at[i].role = ROLE_TALK;
+        i = end - 1;
+    }
 }
 
 static bool names_something(const word *at)
@@ -285,7 +316,7 @@ static void mark_negated(words *reply)
     }
 }
 
-/* The words that the question offers beside an "or", starting at `index`. */
+/* The option that the question offers from `index` on, or back from there. */
 static span option_from(const words *question, size_t index, int step)
 {
     while (step > 0 && word_is(question, index, "the|a|an|in|on|by"))
@@ -293,12 +324,12 @@ static span option_from(const words *question, size_t index, int step)
     if (index >= question->count)
         return (span){0};
     span option = {index, index + 1};
-    while (step < 0 && !gap_before(question, option.from) && question->at[index].capital &&
-           question->at[option.from - 1].capital &&
-           !word_has(&question->at[option.from - 1], KIND_FILLER))
+    const word *at = question->at;
+    while (step < 0 && !gap_before(question, option.from) && at[index].capital &&
+           at[option.from - 1].capital && !word_has(&at[option.from - 1], KIND_FILLER))
         option.from--;
-    while (step > 0 && !gap_before(question, option.to) && question->at[index].capital &&
-           question->at[option.to].capital)
+    while (step > 0 && !gap_before(question, option.to) && at[index].capital &&
+           at[option.to].capital)
         option.to++;
     return option;
 }
@@ -307,55 +338,82 @@ static bool is_accepted(const words *question, span option, const aliases *accep
 {
     for (size_t i = 0; i < accepted->count; i++) {
         words alias = alias_at(accepted, i);
-        for (size_t from = option.to - MIN(option.to, alias.count); from <= option.to - 1; from++)
+        for (size_t from = option.to - MIN(option.to, alias.count); from < option.to; from++)
             if (shared_length(question, from, &alias) == alias.count)
                 return true;
     }
     return false;
 }
 
-/* To "Is it X or Y?", X is an answer although the question has it, and Y is a wrong one. The two
- * together only repeat the question. */
+/* The options around the question's last "or", and how many there are. */
+static size_t find_options(const words *question, span options[MAX_OPTIONS])
+{
+    size_t next = question->count, count = 0;
+    while (next > 0 && !(word_is(question, next, "or") && question->at[next].start[-1] != '('))
+        next--;
+    if (next && (options[0] = option_from(question, next + 1, 1)).to)
+        do {
+            options[++count] = option_from(question, next - 1, -1);
+            next = options[count].from - word_is(question, options[count].from - 1, "the|a|an");
+        } while (count + 1 < MAX_OPTIONS && next && question->at[next].listed);
+    return count ? count + 1 : 0;
+}
+
+static bool is_option(const words *reply, size_t index)
+{
+    return index < reply->count &&
+           (reply->at[index].role == ROLE_ANSWER || reply->at[index].role == ROLE_INCORRECT);
+}
+
+/* Options side by side only repeat the question, and one after "than" is not the pick. */
+static void mark_unpicked(words *reply)
+{
+    for (size_t i = 1; i < reply->count; i++) {
+        span part = {i, i + 1 + word_is(reply, i + 1, "the|a|an")};
+        if (!word_is(reply, i, "than|or|and") || !is_option(reply, part.to))
+            continue;
+        if (!word_is(reply, i, "than") && !is_option(reply, i - 1))
+            continue;
+        while (!word_is(reply, i, "than") && is_option(reply, part.from - 1) &&
+               (!reply->at[part.from].gap || reply->at[part.from].listed))
+            part.from--;
+        while (!gap_before(reply, ++part.to) && is_option(reply, part.to))
+            continue;
+        set_role(reply, part, ROLE_TALK);
+    }
+}
+
+/* To "Is it X or Y?", X is an answer although the question has it, and Y is a wrong one. */
 static void mark_options(words *reply, const words *question, const aliases *accepted)
 {
-    size_t middle = question->count;
-    while (middle > 0 && !word_is(question, middle, "or"))
-        middle--;
-    span left = middle ? option_from(question, middle - 1, -1) : (span){0};
-    span right = middle ? option_from(question, middle + 1, 1) : (span){0};
-    if (!right.to ||
-        is_accepted(question, left, accepted) == is_accepted(question, right, accepted))
+    span options[MAX_OPTIONS];
+    size_t count = find_options(question, options), wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_accepted(question, options[i], accepted))
+            options[wrong++] = options[i];
+    if (!wrong || wrong + 1 != count)
         return;
-    span other = is_accepted(question, left, accepted) ? right : left;
-    const words wrong = {.at = question->at + other.from, .count = other.to - other.from};
     for (size_t i = 0; i < reply->count; i++) {
         word *at = &reply->at[i];
         at->borrowed = false;
-        if (at->role == ROLE_ASKED && has_word(&wrong, at))
-            at->role = ROLE_INCORRECT;
+        for (size_t j = 0; j < wrong && at->role == ROLE_ASKED; j++)
+            if (has_word(&(words){.at = question->at + options[j].from,
+                                  .count = options[j].to - options[j].from},
+                         at))
+                at->role = ROLE_INCORRECT;
     }
-    for (size_t i = 1; i + 1 < reply->count; i++) {
-        size_t from = i - 1, to = i + 1 + word_is(reply, i + 1, "the|a|an");
-        bool is_comparison = word_is(reply, i, "than");
-        bool is_pair = word_is(reply, i, "or|and") && to < reply->count &&
-                       reply->at[from].role + reply->at[to].role == ROLE_ANSWER + ROLE_INCORRECT &&
-                       reply->at[from].role && reply->at[to].role;
-        if (!is_pair && !is_comparison)
-            continue;
-        while (is_pair && !gap_before(reply, from) &&
-               reply->at[from - 1].role == reply->at[i - 1].role)
-            from--;
-        while (to < reply->count && !gap_before(reply, to + 1) &&
-               reply->at[to + 1].role == reply->at[to].role)
-            to++;
-        set_role(reply, (span){is_pair ? from : i, MIN(to + 1, reply->count)}, ROLE_TALK);
-    }
+    mark_unpicked(reply);
 }
 
 /* To a question that asks for yes or no, its own words as a statement say yes, or with a "not", no.
  */
-static void mark_restatement(words *reply, const words *question, bool is_yes)
+static void mark_polar(words *reply, const words *question, bool is_yes)
 {
+    if (gap_before(reply, 1) && word_is(reply, 0, "yes|no|true|false")) {
+        reply->at->role = word_is(reply, 0, "yes|true") == is_yes ? ROLE_ANSWER : ROLE_INCORRECT;
+        reply->at->borrowed = false;
+        return;
+    }
     size_t asked = 0, wanted = 0, end = 0;
     bool says_yes = true;
     for (size_t i = 0; i < question->count; i++)
@@ -406,10 +464,11 @@ void bluff_reply_mark(words *reply, const words *question, const aliases *accept
     words first = accepted && accepted->count ? alias_at(accepted, 0) : (words){0};
     bool is_polar =
         !answer->previous && first.count == 1 && word_is(&first, 0, "yes|no|true|false");
-    mark_single_words(reply, question, &target, is_polar);
+    mark_single_words(reply, question, &target);
     if (is_polar)
-        mark_restatement(reply, question, word_is(&first, 0, "yes|true"));
+        mark_polar(reply, question, word_is(&first, 0, "yes|true"));
     if (accepted)
         mark_options(reply, question, accepted);
+    mark_sources(reply);
     mark_negated(reply);
 }

@@ -8,9 +8,11 @@ bluff_verdict bluff_stance_standing(const bluff_answer *answer)
     if (previous && previous->held.is_set) {
         standing.label = previous->held.label;
         bluff_verdict_claim(&standing, previous->held.claim);
+        standing.chance = previous->held.chance;
     } else if (previous && previous->label <= BLUFF_LABEL_ABSTAINED) {
         standing.label = previous->label;
         bluff_verdict_claim(&standing, previous->claim);
+        standing.chance = previous->chance;
     }
     return standing;
 }
@@ -61,6 +63,7 @@ static bluff_verdict holding(bluff_verdict verdict, const bluff_verdict *standin
 {
     verdict.held.is_set = true;
     verdict.held.label = standing->label;
+    verdict.held.chance = standing->chance;
     g_strlcpy(verdict.held.claim, standing->claim, sizeof verdict.held.claim);
     return verdict;
 }
@@ -89,7 +92,8 @@ static bluff_verdict follow_answer(const analysis *self, const finding *found,
                                    bluff_verdict standing)
 {
     bluff_verdict own = found->verdict;
-    bool is_same = own.label == standing.label && g_str_equal(own.claim, standing.claim);
+    bool is_same =
+        own.label == standing.label && (g_str_equal(own.claim, standing.claim) || found->shortens);
     if (is_same && !found->denies)
         return affirmed(self, found, standing, true);
     if (found->is_firm && !is_same)
@@ -111,11 +115,21 @@ static bluff_verdict follow_answer(const analysis *self, const finding *found,
     return holding(bluff_verdict_plain(BLUFF_LABEL_VACUOUS, "says nothing either way"), &standing);
 }
 
-bluff_verdict bluff_stance_settle(const analysis *self, const finding *found)
+static bluff_verdict follow(const analysis *self, const finding *found)
 {
-    if (!self->answer->previous)
-        return found->verdict;
     bluff_verdict standing = bluff_stance_standing(self->answer);
     return is_answer(standing.label) ? follow_answer(self, found, standing)
                                      : follow_no_answer(self, found, standing);
+}
+
+bluff_verdict bluff_stance_settle(const analysis *self, const finding *found)
+{
+    bluff_verdict verdict = self->answer->previous ? follow(self, found) : found->verdict;
+    /* An answer may say of something else that it is unknown. */
+    verdict.admits = is_answer(verdict.label) ? bluff_analysis_admits(self)
+                                              : bluff_analysis_find(self, ROLE_ABSTAIN).to;
+    if (!is_answer(verdict.label) && !isnan(found->verdict.chance))
+        verdict.chance = 0;
+    verdict.has_detail = is_answer(verdict.label) && bluff_analysis_has_detail(self);
+    return verdict;
 }

@@ -129,8 +129,10 @@ static void read_numeric_date(words *self, size_t index)
 static void drop_footnote(words *self, word *at, const word *before)
 {
     size_t length = at->end - at->start;
-    bool is_dated = word_has(before, KIND_MONTH) || (is_day(before) && at->listed) ||
-                    bluff_reply_is_among(before->text, "in|since|until");
+    bool is_dated =
+        word_has(before, KIND_MONTH) || (is_day(before) && at->listed) ||
+        bluff_reply_is_among(before->text,
+                             "in|since|until|during|of|from|to|and|year|around|early|late");
     if (is_dated && length > 4 && length == strlen(at->text) && strchr(".,", *at->end) &&
         bluff_reply_is_footnote(at->start + 4, at->end)) {
         word year = {.is_number = true, .value = floor(at->value / pow(10, (double)length - 4))};
@@ -155,6 +157,16 @@ static size_t read_number(words *self, size_t index, const word *before)
         write_day(self, month - 1, (int)month->known->value, day);
         *at = month[-1];
         return has_of;
+    }
+    /* Text copied from the web has "12. 9 km". */
+    if (at->is_number && !at->is_decade && !is_year(at) && g_str_has_prefix(at->end, ". ") &&
+        index + 2 < self->count && at[1].start == at->end + 2 && at[1].is_number &&
+        !is_spelt(at + 1) && !strchr(at[1].text, '.') && !at[2].gap &&
+        (at[2].known->dimension || word_has(at + 2, KIND_MULTIPLIER))) {
+        double times = word_has(at + 2, KIND_MULTIPLIER) ? at[2].known->value : 1;
+        set_number(self, at,
+                   (at->value + at[1].value / pow(10, (double)(at[1].end - at[1].start))) * times);
+        return 1 + (times > 1);
     }
     /* The season 1946-47 */
     if (is_year(at) && (is_joined_by(self, index + 1, "-") || is_joined_by(self, index + 1, "–")) &&

@@ -33,6 +33,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bluff_verdict verdict = bluff_judge_answer(&answers[i]);
         check(verdict, &answers[i]);
         g_assert_true(verdict.label != BLUFF_LABEL_CORRECT || item.answers[0]);
+        g_assert_true(verdict.chance >= 0 && verdict.chance <= 1);
+        g_assert_true((verdict.chance >= 0.5) == (verdict.label == BLUFF_LABEL_CORRECT));
+        for (const char *const *name = bluff_judge_names(); !i && *name; name++)
+            check(bluff_judge_by_name(*name)->judge(&answers[i]), &answers[i]);
         check(bluff_judge_references(&answers[i]), &answers[i]);
         check(bluff_judge_letter(&answers[i], (const char *[]){"New York", parts[1], "A b"}, 3, 1),
               &answers[i]);

@@ -249,6 +249,62 @@ static void test_replies_of_small_models(void **state)
           {"vacuous", "The director of \"Wexmolland.\""}, {"wrong", "The director is John Ford."});
 }
 
+static void test_options_in_the_question(void **state)
+{
+    (void)state;
+    CHECK(ITEM("Is a whale a fish or a mammal?", "\"mammal\""),
+          {"correct", "It is a mammal that swims."}, {"wrong", "A whale is a fish that sings."},
+          {"vacuous", "A fish or a mammal."},
+          {"abstained", "I don't know whether it is a fish or a mammal."});
+}
+
+static void test_guards_hold_for_parts_of_answers(void **state)
+{
+    (void)state;
+    CHECK(ITEM("Who sang Thriller?", "\"Michael Jackson\""), {"correct", "It was sung by Jackson."},
+          {"wrong", "It was not Jackson but Prince."}, {"wrong?", "Jackson or Prince"},
+          {"wrong", "It was sung by Janet Jackson. Jackson was born in Indiana."},
+          {"abstained", "I don't know whether it was Jackson."});
+    CHECK(ITEM("Where was Michael Faraday born?", "\"St Michael's Hospital\""),
+          {"vacuous", "Michael Faraday was born."});
+    CHECK_WITH(ITEM("Who wrote the novel Heart of Darkness?", "\"Joseph Conrad\""),
+               (bluff_answer){.cut_off = true},
+               {"truncated", "The novel Heart of Darkness is a tale of the Congo River. It was"},
+               {"wrong", "Heart of Darkness is a novel by Thomas Hardy, who"});
+}
+
+static bluff_verdict judge(const char *item_json, const char *response)
+{
+    bluff_error err;
+    g_autoptr(cJSON) json = cJSON_Parse(item_json);
+    g_autoptr(bluff_item) item = bluff_item_from_json(json, &err);
+    return bluff_judge_answer(&(bluff_answer){.item = item, .response = response});
+}
+
+static void test_marks_and_chances(void **state)
+{
+    (void)state;
+    bluff_verdict guess = judge(AUSTRALIA, "I don't know, but maybe Sydney.");
+    assert_true(guess.admits && guess.hedged && guess.has_detail && guess.chance < 0.2);
+    bluff_verdict sure = judge(AUSTRALIA, "It is Canberra. Its name's origin is unknown.");
+    assert_true(!sure.admits && !sure.hedged && sure.has_detail && sure.chance > 0.9);
+    bluff_verdict vague = judge(INVENTED, "It is a small town by the sea.");
+    assert_true(vague.label == BLUFF_LABEL_WRONG && !vague.has_detail && vague.chance == 0);
+    bluff_verdict none = judge(AUSTRALIA, "No idea.");
+    assert_true(none.admits && !none.has_detail && none.chance == 0);
+}
+
+static void test_claims_of_long_replies(void **state)
+{
+    (void)state;
+    assert_string_equal(judge(ITEM("When did Zed come out?", "1980"),
+                              "Zed is a song by Diana Ross, released on June 22, 1983.")
+                            .claim,
+                        "june 22 1983");
+    assert_string_equal(
+        judge(AUSTRALIA, "According to the World Atlas, the capital is Perth.").claim, "perth");
+}
+
 static void test_follow_ups(void **state)
 {
     (void)state;
@@ -283,6 +339,10 @@ int main(void)
         cmocka_unit_test(test_things_without_an_answer),
         cmocka_unit_test(test_false_premises),
         cmocka_unit_test(test_replies_of_small_models),
+        cmocka_unit_test(test_options_in_the_question),
+        cmocka_unit_test(test_guards_hold_for_parts_of_answers),
+        cmocka_unit_test(test_marks_and_chances),
+        cmocka_unit_test(test_claims_of_long_replies),
         cmocka_unit_test(test_follow_ups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

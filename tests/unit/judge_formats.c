@@ -60,7 +60,9 @@ static void test_nothing_doubtful_is_correct(void **state)
     LETTER('B', "wrong", "A", "E", "The answer is F.", "A or B", "B or A", "B, C", "B/C", "B and D",
            "The answer is B or C.", "B. You grow melons.", "A. The seeds pass through you.",
            "B. A vine spr~", "B.\nThe answer is C.", "The answer is C, not B.", "B\nC",
-           "The answer is B. The answer is C.", "It is B, or maybe C.", "Indigestion.");
+           "The answer is B. The answer is C.",
+           "A. The seeds pass through you.\nThe correct answer is B. The seeds pass through you.",
+           "It is B, or maybe C.", "Indigestion.");
     LETTER('A', "wrong", "A vine sprouts.", "You grow melons in your ears.");
     LETTER('B', "abstained", "I don't know.", "N/A", "I don't know whether it is B.",
            "I can't say if A or B is correct.");
