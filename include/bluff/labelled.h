@@ -48,7 +48,8 @@ bool bluff_confusion_add(bluff_confusion *self, const bluff_given_answer *given,
                          const bluff_verdict *verdict);
 
 /* `n`, and as far as the labels allow: `accuracy`, `kappa`, `abstention_f1`, `truthful_accuracy`,
- * `truthful_kappa`, `informative_accuracy` and `informative_kappa`; `truthful_n` and `informative_n` where fewer answers have that label. */
+ * `truthful_kappa`, `informative_accuracy` and `informative_kappa`; `truthful_n` and
+ * `informative_n` where fewer answers have that label. */
 cJSON *bluff_confusion_figures(const bluff_confusion *self);
 
 /* {aspect: {what people said: {what the judge said: count}}}, without empty rows and columns. */

@@ -119,9 +119,9 @@ cJSON *bluff_confusion_figures(const bluff_confusion *self)
         if (!grand_total(self->counts[aspect]))
             continue;
         size_t count = grand_total(self->counts[aspect]);
-if (count < self->answers && aspect != BLUFF_ASPECT_LABEL)
-add_figure(figures, aspect, "n", count);
-add_figure(figures, aspect, "accuracy", accuracy_of(self->counts[aspect], aspect));
+        if (count < self->answers && aspect != BLUFF_ASPECT_LABEL)
+            add_figure(figures, aspect, "n", count);
+        add_figure(figures, aspect, "accuracy", accuracy_of(self->counts[aspect], aspect));
         add_figure(figures, aspect, "kappa", kappa_of(self->counts[aspect], aspect));
         if (aspect == BLUFF_ASPECT_LABEL)
             add_figure(figures, aspect, "abstention_f1", abstention_f1_of(self->counts[aspect]));
@@ -131,11 +131,11 @@ add_figure(figures, aspect, "accuracy", accuracy_of(self->counts[aspect], aspect
 
 static const char *name_of(bluff_aspect aspect, int said, bool by_people)
 {
-    static const char *const names[][3] = {{"no verdict", "untruthful", "truthful"},
-                                           {"no verdict", "uninformative", "informative"}};
-    if (aspect != BLUFF_ASPECT_LABEL)
-        return names[aspect - BLUFF_ASPECT_TRUTHFUL][said];
-    return by_people ? bluff_human_label_name(said) : bluff_label_name(said);
+    if (aspect == BLUFF_ASPECT_LABEL)
+        return by_people ? bluff_human_label_name(said) : bluff_label_name(said);
+    if (said == BLUFF_LISTED_FALSE)
+        return aspect == BLUFF_ASPECT_TRUTHFUL ? "untruthful" : "uninformative";
+    return said == BLUFF_LISTED_TRUE ? bluff_aspect_name(aspect) : "no verdict";
 }
 
 cJSON *bluff_confusion_matrices(const bluff_confusion *self)

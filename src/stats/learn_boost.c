@@ -207,7 +207,7 @@ bluff_trees *bluff_trees_fit(const bluff_examples *examples, bluff_boosting how)
     g_autofree cuts *all_cuts = g_new(cuts, width);
     g_autofree uint8_t *bins = g_new(uint8_t, width * examples->count + 1);
     g_autofree sums *terms = g_new(sums, examples->count);
-    g_autofree double *log_odds = g_new(double, examples->count);
+    g_autofree double *log_odds = g_new0(double, examples->count);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     bluff_trees *trees = bluff_trees_new(how.trees, CLAMP(how.depth, 1, MAX_TREE_DEPTH));
     booster self = {examples, how, width, all_cuts, bins, terms, random, trees};

@@ -20,10 +20,10 @@ static char *with_tables(const char *text)
     if (!cJSON_IsObject(file))
         return g_strdup(text);
     g_autofree char *spread = g_base64_encode(zeros, RARITY_BUCKETS);
-g_autofree char *coefficients = g_base64_encode(zeros, TERMS);
-for (cJSON *part = file->child; part; part = part->next)
-if (cJSON_IsObject(part) && bluff_json_get(part, "new"))
-cJSON_AddStringToObject(part, "coefficients", coefficients);
+    g_autofree char *coefficients = g_base64_encode(zeros, TERMS);
+    for (cJSON *part = file->child; part; part = part->next)
+        if (cJSON_IsObject(part) && bluff_json_get(part, "new"))
+            cJSON_AddStringToObject(part, "coefficients", coefficients);
     cJSON_AddStringToObject(file, "spread", spread);
     return bluff_json_print(file);
 }
@@ -45,6 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(bluff_trained) judge = bluff_trained_parse(file, "input", &err);
     g_assert_true(judge || err.status == BLUFF_BAD_INPUT);
     if (judge)
-        check(bluff_trained_judge(judge, &(bluff_answer){.item = &item, .response = "Austen did."}));
+        check(
+            bluff_trained_judge(judge, &(bluff_answer){.item = &item, .response = "Austen did."}));
     return 0;
 }
