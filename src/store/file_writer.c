@@ -30,8 +30,8 @@ static void create_column(file_writer *self, hid_t group, const char *name, colu
     hid_t space = H5Screate_simple(hdf5_rank(type), empty, most), element = hdf5_type(type);
     hid_t options = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(options, hdf5_rank(type), chunk);
-    /* No two keys are alike, so compressing them only takes time. */
-    if (!g_str_equal(name, "key") && !g_str_equal(name, "reply")) {
+    /* No two keys are alike, so compressing them only takes time. Every table reads the labels. */
+    if (!g_strv_contains((const char *[]){"key", "reply", "label", NULL}, name)) {
         H5Pset_shuffle(options);
         H5Pset_deflate(options, GZIP_LEVEL);
     }

@@ -143,7 +143,7 @@ static bool take_place_of(const char *draft, const char *path, bluff_error *err)
 static bool replace_file(bluff_store *self, bluff_error *err)
 {
     /* In the journal's folder, a crash leaves nothing else behind. */
-    g_autofree char *draft = g_build_filename(self->journal.folder, "fold.h5", NULL);
+    g_autofree char *draft = journal_new_draft(&self->journal);
     g_autofree char *folder = g_path_get_dirname(self->path);
     bool replaced = write_file(self, draft, err) && bluff_file_sync(draft, err) &&
                     bluff_store_sync(self, err) && take_place_of(draft, self->path, err);

@@ -21,7 +21,10 @@ typedef struct {
     unsigned last_number;
     int own_fd; /* -1 until the first append. Atomic, for the thread that syncs. */
     GByteArray *pending;
-    uint64_t written;
+    _Atomic uint64_t written, synced;
+    uint64_t noted; /* What the segment itself says has been synced. */
+    int write_error;
+    bool is_removed;
 } journal;
 
 typedef bool record_fn(table_id table, bluff_reader record, journal_place place, void *context,
@@ -45,6 +48,10 @@ bool journal_read(const journal *self, journal_place place, GByteArray *out, blu
 
 /* Safe to call from another thread. */
 bool journal_sync(journal *self, bluff_error *err);
+
+/* Where to write the next results file, for g_free. No other run has that name, so one that lost
+ * its lock cannot write into its successor's file. Deletes earlier drafts. */
+char *journal_new_draft(const journal *self);
 
 /* Deletes the segments, which the results file now holds. Their records stay readable. */
 void journal_remove(journal *self);

@@ -15,17 +15,21 @@ struct results_lock {
     unsigned beats;
 };
 
-/* Opens the file anew, because NFS shows other hosts' writes only then. */
+/* Opens the file anew, because NFS shows other hosts' writes only then. Gives "" if it is gone, and
+ * NULL if it cannot be read. */
 static char *read_lock(const char *path)
 {
     char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    g_autoptr(GError) cause = NULL;
+    if (g_file_get_contents(path, &text, NULL, &cause))
+        return text;
+    return cause->code == G_FILE_ERROR_NOENT ? g_strdup("") : NULL;
 }
 
 static bool refuse_held(const char *path, bluff_error *err)
 {
     g_autofree char *text = read_lock(path);
-    g_auto(GStrv) words = g_strsplit(text, " ", 3);
+    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 3);
     bool named = g_strv_length(words) == 3;
     return bluff_refuse(err,
                         "%s: another job (host %s, process %s) is writing these results; wait for "
@@ -45,19 +49,25 @@ static int wait_for_flock(int fd)
     return 0;
 }
 
-static bool holder_is_dead(const char *path, bool have_flock)
+/* No two hosts' clocks are compared: only whether the text changes. On NFS a dead host's flock can
+ * last until it restarts, so flock settles nothing about other hosts. */
+static bool holder_is_dead(const char *path, int flock_error)
 {
     g_autofree char *first = read_lock(path);
     g_autofree char *this_host = g_strconcat(g_get_host_name(), " ", NULL);
-    if (!*first || (have_flock && g_str_has_prefix(first, this_host)))
-        return true;
+    if (!first)
+        return false;
+    if (!*first)
+        return flock_error != EWOULDBLOCK;
+    if (g_str_has_prefix(first, this_host) && (!flock_error || flock_error == EWOULDBLOCK))
+        return !flock_error;
     bluff_log("%s may belong to a job on another host; listening for it for %d s", path,
               SILENCE_MS / 1000);
     for (int waited = 0; waited < SILENCE_MS; waited += POLL_MS) {
         g_usleep(POLL_MS * 1000);
         g_autofree char *now = read_lock(path);
-        if (strcmp(first, now) != 0)
-            return !*now;
+        if (g_strcmp0(first, now) != 0)
+            return now && !*now;
     }
     return true;
 }
@@ -78,12 +88,14 @@ static int open_locked(const char *path, bluff_error *err)
             return -1;
         }
         int cause = wait_for_flock(fd);
-        bool available = cause != EWOULDBLOCK && holder_is_dead(path, cause == 0);
+        bool available = holder_is_dead(path, cause);
         /* A holder that finished meanwhile has removed the file that we opened. */
-        if (available && still_named(fd, path))
+        bool is_current = available && still_named(fd, path);
+        if (is_current && cause != EWOULDBLOCK)
             return fd;
         close(fd);
-        if (!available) {
+        /* A dead host's flock goes with its file. */
+        if (!available || (is_current && unlink(path) != 0)) {
             refuse_held(path, err);
             return -1;
         }
@@ -96,7 +108,9 @@ static bool write_beat(results_lock *self, bluff_error *err)
     ssize_t size = strlen(text);
     bool written = pwrite(self->fd, text, size, 0) == size && ftruncate(self->fd, size) == 0 &&
                    fdatasync(self->fd) == 0;
-    return written || bluff_fail(err, "cannot write %s: %s", self->path, g_strerror(errno));
+    return written ||
+           bluff_fail(err, "cannot write %s: %s; mend that, and the same command resumes",
+                      self->path, g_strerror(errno));
 }
 
 results_lock *lock_acquire(const char *path, bluff_error *err)
@@ -107,15 +121,18 @@ results_lock *lock_acquire(const char *path, bluff_error *err)
     results_lock *self = g_new(results_lock, 1);
     *self = (results_lock){g_strdup(path), fd,
                            g_strdup_printf("%s %d ", g_get_host_name(), getpid()), 0};
-    if (!write_beat(self, err))
-        g_clear_pointer(&self, lock_release);
-    return self;
+    if (write_beat(self, err))
+        return self;
+    unlink(path);
+    lock_release(self);
+    return NULL;
 }
 
+/* A file server's hiccup, or a lack of descriptors, is no reason to stop. */
 static bool is_ours(const results_lock *self)
 {
     g_autofree char *text = read_lock(self->path);
-    return g_str_has_prefix(text, self->owner);
+    return !text || g_str_has_prefix(text, self->owner);
 }
 
 bool lock_beat(results_lock *self, bluff_error *err)
