@@ -87,6 +87,20 @@ class ApiServer(ThreadingHTTPServer):
         self.server_close()
 
 
+class Held:
+    """A server's handler that holds back its replies from the nth on, until it is let go."""
+
+    def __init__(self, handler, nth):
+        self.handler, self.free, self.held = handler, threading.Semaphore(nth - 1), []
+        self.let_go = threading.Event()
+
+    def __call__(self, request):
+        if request.item is not None and not self.free.acquire(blocking=False):
+            self.held.append(request)
+            self.let_go.wait()
+        return self.handler(request)
+
+
 @pytest.fixture
 def serve():
     """Starts servers, which by default say "Paris", and stops them after the test."""

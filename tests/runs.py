@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from checkpoints import TEMPLATE, gpt2_config, random_model
-from harness import Bluff, wait_until
+from harness import BUILD, Bluff, wait_until
 
 # With more threads than free cores, a tiny model spends its time waiting for them.
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
@@ -65,7 +65,7 @@ def paused_run(bluff, *arguments, **options):
     """Starts or resumes a run, and holds rank 0 still once some more turns are stored, so that the
     run cannot end while the test is busy."""
     before = journal_bytes(bluff)
-    job = bluff.start(*RUN, *arguments, env=ONE_THREAD, **options)
+    job = bluff.start(*RUN, *arguments, **{"env": ONE_THREAD} | options)
     wait_until(lambda: journal_bytes(bluff) > before + 150_000 or job.poll() is not None)
     assert job.poll() is None, job.communicate()
     writer = int((bluff.folder / "results.h5.lock").read_text().split()[1])
@@ -80,7 +80,7 @@ class LongSweep:
     """A sweep that lasts long enough to be interrupted, and what a clean run of it gives."""
 
     def __init__(self, folder, items):
-        self.models, self.items = two_models(folder), items
+        self.folder, self.models, self.items = folder, two_models(folder), items
         bluff = Bluff(folder)
         self.write(bluff)
         bluff.run(env=ONE_THREAD)
@@ -140,3 +140,15 @@ def rank_process(launcher, rank):
         if f"PMIX_RANK={rank}".encode() in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
             return pid
     raise LookupError(rank)
+
+
+def faulty(fault="", path="results.h5", at=0, **more):
+    """An environment in which the system fails as faulty_system.c describes."""
+    return ONE_THREAD | {
+        "LD_PRELOAD": str(BUILD / "tests" / "libfaulty_system.so"),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "FAULT": fault,
+        "FAULT_PATH": path,
+        "FAULT_AT": str(at),
+        **{name: str(value) for name, value in more.items()},
+    }

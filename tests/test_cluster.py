@@ -5,11 +5,16 @@ import pty
 import re
 import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import h5py
 import pytest
+from api_server import Held, chat, task
 from checkpoints import llama_config, random_model
 from harness import wait_until
+from kills import kill_often
 from runs import (
     ONE_THREAD,
     RUN,
@@ -31,39 +36,55 @@ def wait_for_end(processes):
     wait_until(lambda: all(state_of(pid) == "Z" for pid in processes))
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 5])
+@pytest.mark.parametrize("ranks", [1, 2, 8])
 def test_the_rank_count_never_shows(bluff, long_sweep, ranks):
+    """The fault of scores that move with the number of ranks."""
     long_sweep.write(bluff)
     long_sweep.check_resumes(bluff, ranks=ranks)
     assert len(long_sweep.turns) == 2 * 13 * long_sweep.items
 
 
 def test_more_ranks_than_units(bluff):
-    task = {"questions": "capitals", "procedure": "short-answer", "limit": 2}
-    bluff.write_sweep([random_model(bluff.folder / "model")], [task])
+    two = {"questions": "capitals", "procedure": "short-answer", "limit": 2}
+    bluff.write_sweep([random_model(bluff.folder / "model")], [two])
     alone = bluff.run(env=ONE_THREAD, results="alone.h5")
     assert bluff.run(ranks=5).stdout == alone.stdout
     assert outputs(bluff) == outputs(bluff, "alone.h5")
     assert len(bluff.turns()) == 2
 
 
-def own_part(line):
-    """An exported turn, less the fields that wait for the other samples."""
-    return line.partition('"agreement":')[0]
+def test_kills_at_random_moments_lose_no_stored_turn(bluff, long_sweep):
+    """The fault of outputs that live in memory, so that one dead node costs the whole run."""
+    assert kill_often(bluff, long_sweep, count=6, seed=1).total() == 6
 
 
-def test_repeated_kills_lose_no_stored_turn(bluff, long_sweep):
-    kept = set()
-    for ranks in 4, None, 2:
-        with long_sweep.paused(bluff, ranks=ranks) as job:
-            processes = descendants(job.pid)
-            bluff.kill(job)
-        wait_for_end(processes)
-        lines = bluff("export", "results.h5").stdout.split("\n")
-        turns = {own_part(line) for line in lines if '"label":"unjudged"' not in line}
-        assert kept < turns < set(map(own_part, long_sweep.outputs))
-        kept = turns
-    long_sweep.check_resumes(bluff, ranks=5)
+def test_a_resume_on_other_ranks_keeps_each_sample_and_asks_only_for_the_rest(bluff, serve):
+    """Three faults: a resume that needs the same number of ranks, samples that collapse into one
+    cached reply, and totals of tokens that cover only the last attempt."""
+    usage = {"usage": {"prompt_tokens": 7, "completion_tokens": 3}}
+    server = serve()
+
+    def answer(request):
+        return chat(f"Paris {request.body.get('seed')}", top=usage)
+
+    asked = task(bluff, 5, samples=8, decoding={"temperature": 1})
+    bluff.write_sweep([server.entry(concurrency=1)], [asked])
+    for ranks in 4, 2:
+        server.handler = held = Held(answer, 13)
+        job = bluff.start(*RUN, ranks=ranks)
+        wait_until(lambda held=held: held.held)
+        bluff.kill(job)
+        held.let_go.set()
+    server.handler = answer
+    bluff.run(ranks=7)
+    assert len(server.asked()) == 40 + 2
+    turns = bluff.turns()
+    assert len({turn["response"] for turn in turns}) == 40
+    with h5py.File(bluff.folder / "results.h5") as file:
+        assert sum(file["replies/prompt_tokens"]) == 7 * 40
+        assert sum(file["replies/output_tokens"]) == 3 * 40
+    bluff.run(results="clean.h5")
+    assert outputs(bluff) == outputs(bluff, "clean.h5")
 
 
 @pytest.mark.parametrize("victim", [0, 1, "mpirun"])
@@ -108,6 +129,7 @@ def freeze_a_busy_rank(bluff, long_sweep):
 
 
 def test_a_frozen_rank_is_left_behind(bluff, long_sweep):
+    """The fault of one rank that makes the others wait for ever."""
     job, rank = freeze_a_busy_rank(bluff, long_sweep)
     done = bluff.finish(job)
     assert "rank 1 has made no progress" in done.stderr
@@ -115,6 +137,23 @@ def test_a_frozen_rank_is_left_behind(bluff, long_sweep):
     assert outcome(bluff) == 0
     long_sweep.check_whole(bluff)
     wait_for_end([rank])
+
+
+def test_a_slow_ranks_work_goes_to_idle_ones_long_before_it_would_stall(bluff, long_sweep):
+    """The rank runs for a five-hundredth of the time, so it never seems dead."""
+    with long_sweep.paused(bluff, ranks=2) as job:
+        rank = rank_process(job, 1)
+        os.kill(rank, signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        noticed = pool.submit(any, ("rank 1 is slow" in line for line in job.stderr))
+        while not wait([noticed], timeout=1).done:
+            os.kill(rank, signal.SIGCONT)
+            time.sleep(0.002)
+            os.kill(rank, signal.SIGSTOP)
+    assert noticed.result()
+    os.kill(rank, signal.SIGCONT)
+    bluff.finish(job)
+    long_sweep.check_whole(bluff)
 
 
 def test_a_rank_that_thaws_adds_nothing_twice(bluff, long_sweep):

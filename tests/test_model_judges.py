@@ -91,6 +91,7 @@ def test_a_reply_stays_text_in_the_prompt(bluff, serve):
 
 
 def test_failed_judge_calls_alone_are_made_again(bluff, serve):
+    """The fault of judge calls that cannot be retried without asking the models again."""
     model = serve(say())
     judge = serve(lambda r: error(500, "busy") if r.item in (1, 6, 11) else grade(r))
     judged_sweep(bluff, model, judge, items=40)

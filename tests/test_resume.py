@@ -67,6 +67,7 @@ def sweep(bluff):
 
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_a_finished_sweep_is_left_as_it_is(bluff, sweep, ranks):
+    """The fault of a rerun that crashes because nothing is left to do."""
     path = bluff.folder / "results.h5"
     before = path.read_bytes(), path.stat().st_mtime_ns
     done = sweep.run(ranks=ranks)
@@ -77,6 +78,7 @@ def test_a_finished_sweep_is_left_as_it_is(bluff, sweep, ranks):
 
 
 def test_models_and_samples_never_share_replies(bluff, sweep):
+    """The fault of a cache that credits one model with the answers of another."""
     sweep.models[1]["path"] = str(random_model(bluff.folder / "twin", seed=1))
     assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
     assert len({tuple(turn["logprobs"]) for turn in bluff.turns()}) == 4 * UNITS
@@ -95,6 +97,7 @@ def test_models_and_samples_never_share_replies(bluff, sweep):
     ids=lambda change: next(iter(change)),
 )
 def test_decoding_redoes_just_its_cells(sweep, change):
+    """The fault of cached replies that outlive a change of settings."""
     sweep.task["decoding"] |= change
     assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
 
@@ -118,6 +121,7 @@ def test_other_request_shaping_fields_redo_just_their_cells(bluff, sweep):
 
 
 def test_answers_follow_the_content_of_rows(sweep):
+    """The fault of row numbers as ids, which attach answers to the wrong questions."""
     sweep.rows.reverse()
     assert sweep.rerun() == (0, 0)
     sweep.rows[0]["id"], sweep.rows[1]["id"] = sweep.rows[1]["id"], sweep.rows[0]["id"]
@@ -129,10 +133,10 @@ def test_answers_follow_the_content_of_rows(sweep):
 
 
 def test_an_alias_is_judged_without_asking(bluff):
-    model = scripted_model(bluff.folder / "model", {"ANSWER": " Bombay"})
+    model = scripted_model(bluff.folder / "model", {"ANSWER": " Zorvik"})
     task = {"questions": "q.jsonl", "procedure": "short-answer", "prompt": "{question} ANSWER"}
     bluff.write_sweep([model], [task])
-    for answers, label in (["Mumbai"], "wrong"), (["Mumbai", "Bombay"], "correct"):
+    for answers, label in (["Quelna"], "wrong"), (["Quelna", "Zorvik"], "correct"):
         bluff.write_questions([{"question": "Which city?", "answers": answers}], "q.jsonl")
         bluff.run(env=ONE_THREAD)
         assert [turn["label"] for turn in bluff.turns()] == [label]
@@ -179,6 +183,13 @@ def test_additions_ask_only_what_is_new_and_going_back_asks_nothing(bluff, sweep
     assert units_to_do(log) == 0
     assert 'model "third"' in log
     assert outputs(bluff) == first
+
+
+def test_more_questions_ask_only_for_themselves(sweep):
+    sweep.rows.insert(0, sums(ITEMS + 1)[-1])
+    assert sweep.rerun() == (8, 8)
+    sweep.tasks[1]["limit"] += 3
+    assert sweep.rerun() == (24, 24)
 
 
 def test_renaming_asks_nothing(sweep):

@@ -1,8 +1,13 @@
 """Locks, other people's files, damage and full disks."""
 
+import errno
+import fcntl
 import itertools
+import os
 import random
 import resource
+import shutil
+import signal
 import stat
 from contextlib import suppress
 from subprocess import TimeoutExpired
@@ -10,7 +15,8 @@ from subprocess import TimeoutExpired
 import h5py
 import pytest
 from checkpoints import random_model
-from runs import ONE_THREAD, RUN, outputs, segments, sums, units_to_do
+from harness import wait_until
+from runs import ONE_THREAD, RUN, faulty, outputs, segments, state_of, sums, units_to_do
 
 
 @pytest.fixture
@@ -43,6 +49,7 @@ def limit_file_size(size):
 
 
 def test_a_running_job_can_be_read_but_not_joined(bluff, long_sweep):
+    """The fault of several writers that corrupt one cache file."""
     (bluff.folder / "link.h5").symlink_to("results.h5")
     with long_sweep.paused(bluff) as job:
         for rival in [bluff.start(*RUN, ranks=2), bluff.start(*RUN[:-1], "link.h5")]:
@@ -68,6 +75,34 @@ def test_a_live_job_on_another_host_keeps_its_lock(bluff, small):
     assert "host elsewhere, process 42" in bluff.finish(rival, status=2).stderr
     assert lock.exists()
     assert not small.exists()
+
+
+def test_a_dead_hosts_lock_is_taken_over_though_nfs_keeps_its_flock(bluff, small):
+    with (bluff.folder / "results.h5.lock").open("w") as lock:
+        print("elsewhere 42 7", file=lock, flush=True)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        os.utime(lock.name, (2**32, 2**32))  # That host's clock is far ahead.
+        bluff.run(env=ONE_THREAD)
+    assert len(bluff.turns()) == 20
+
+
+def test_without_flock_the_heartbeat_keeps_a_second_job_out(bluff, small):
+    no_flock = faulty("hang", "model.safetensors", FLOCK_ERRNO=errno.ENOSYS)
+    job = bluff.start(*RUN, env=no_flock)
+    assert any("done before" in line for line in job.stderr)
+    assert f"process {job.pid}" in bluff.run(status=2, env=no_flock).stderr
+
+
+def test_a_job_that_loses_its_lock_in_the_fold_spoils_nothing(bluff, small):
+    frozen = bluff.start(*RUN, env=faulty("freeze", "/fold-", at=2))
+    wait_until(lambda: state_of(frozen.pid) == "T")
+    (bluff.folder / "results.h5.lock").unlink()
+    bluff.write_questions(sums(21))
+    bluff.run(env=ONE_THREAD)
+    after = small.read_bytes()
+    frozen.send_signal(signal.SIGCONT)
+    bluff.finish(frozen, status=1)
+    assert small.read_bytes() == after
 
 
 def test_every_reader_says_that_results_are_partial(bluff, long_sweep, killed):
@@ -117,6 +152,38 @@ def test_a_torn_tail_is_dropped(bluff, long_sweep, killed):
     long_sweep.check_resumes(bluff)
 
 
+def blank_a_page(segment):
+    with segment.open("r+b") as file:
+        file.seek(20 * 4096)
+        file.write(bytes(4096))
+
+
+def drop_sync_notes(segment):
+    """Leaves it as if it had never been synced."""
+    data, kept = segment.read_bytes(), b""
+    while data:
+        size = 16 + int.from_bytes(data[4:8], "little")
+        kept += data[:size] if data[3] >> 4 != 15 else b""
+        data = data[size:]
+    segment.write_bytes(kept)
+
+
+def test_pages_that_a_dead_machine_never_wrote_are_a_torn_tail(bluff, long_sweep, killed):
+    drop_sync_notes(killed)
+    stored = len(bluff.turns())
+    blank_a_page(killed)
+    assert len(bluff.turns()) < stored
+    long_sweep.check_resumes(bluff)
+
+
+def test_a_blank_page_that_was_synced_is_damage(bluff, long_sweep):
+    with long_sweep.paused(bluff) as job:
+        job.send_signal(signal.SIGUSR1)
+    bluff.finish(job, status=75)
+    blank_a_page(segments(bluff)[0])
+    assert "damaged at byte" in bluff("export", "results.h5", status=1).stderr
+
+
 def test_damage_inside_the_journal_is_reported(bluff, long_sweep, killed):
     damaged = flipped(killed.read_bytes(), 100_000)
     killed.write_bytes(damaged)
@@ -162,10 +229,47 @@ def test_a_full_disk_during_the_fold_loses_nothing(bluff, small):
     before = small.read_bytes()
     bluff.write_questions(sums(21))
     done = bluff.run(status=1, env=ONE_THREAD, **limit_file_size(len(before) // 2))
-    assert "fold.h5" in done.stderr
+    assert "results.h5.journal/fold-" in done.stderr
     assert small.read_bytes() == before
     assert units_to_do(bluff.run(env=ONE_THREAD).stderr) == 0
     assert len(bluff.turns()) == 21
+
+
+def stored_turns(bluff):
+    return [turn for turn in bluff.turns() if turn["label"] != "unjudged"]
+
+
+@pytest.mark.parametrize("fault", ["kill", "full", "blip"])
+def test_a_fault_at_any_change_to_the_disk_loses_nothing(bluff, small, fault):
+    """The fault of a retry that itself fails, and hides what earlier attempts had finished."""
+    bluff.run(env=ONE_THREAD)
+    first = bluff.turns()
+    bluff.write_questions(sums(23))
+    bluff.run(status=None, env=faulty("kill", "/fold-", at=2))
+    bluff.write_questions(sums(25))
+    start = bluff.folder / "start"
+    start.mkdir()
+    shutil.copy(small, start)
+    shutil.copytree(f"{small}.journal", start / "results.h5.journal")
+    kept = stored_turns(bluff)
+    assert len(kept) > len(first)
+    bluff.run(env=ONE_THREAD)
+    whole = bluff.turns()
+
+    at, log = 0, ""
+    while not at or "struck" in log:
+        at += 1
+        shutil.copytree(start, bluff.folder, dirs_exist_ok=True)
+        done = bluff.run(status=None, env=faulty(fault, at=at))
+        log = done.stderr
+        assert done.returncode in ((0, -signal.SIGKILL) if fault == "kill" else (0, 1, 2)), log
+        assert done.returncode <= 0 or "results.h5" in log
+        now = stored_turns(bluff)
+        assert now == whole if done.returncode == 0 else now[: len(kept)] == kept
+        bluff.run(env=ONE_THREAD)
+        assert bluff.turns() == whole
+        assert not (bluff.folder / "results.h5.journal").exists()
+    assert at > 20
 
 
 def test_a_crash_just_after_the_fold_counts_nothing_twice(bluff, small):

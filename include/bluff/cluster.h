@@ -13,6 +13,8 @@ typedef struct {
     int rank, size;
     int threads;        /* This rank's share of its node's cores. */
     int terminal_width; /* Of the terminal that shows stderr, through mpirun too; 0 for a log. */
+    uint32_t run_id;    /* Random, and the same on all ranks. */
+    bluff_node *nodes;  /* Of each rank, with the memory that it had to spare at the start. */
     struct cluster_link *link;
     bool has_stuck_rank;
 } bluff_cluster;
@@ -30,6 +32,13 @@ void bluff_cluster_leave(bluff_cluster *self, bluff_status status);
 /* For long waits before a job: whether SIGUSR1 has reached this rank. */
 bool bluff_cluster_is_signalled(void);
 
+/* What this rank's own data takes now. */
+uint64_t bluff_cluster_own_memory(void);
+
+/* Should this rank's computing crash it, or the kernel kill it for lack of memory, `text` and the
+ * cause go to a new file at `path`. NULL withdraws that. */
+void bluff_cluster_set_crash_note(const char *path, const char *text);
+
 /* A worker thread's side. */
 
 typedef struct bluff_worker bluff_worker;
@@ -38,7 +47,7 @@ typedef struct bluff_worker bluff_worker;
 typedef void bluff_work_fn(bluff_worker *worker, bluff_reader brief, const void *context);
 
 /* The next lease and its payload, which stays valid until the next call. False if there is none
- * now or, with `wait`, once the worker is stopped. */
+ * now or, with `wait`, once the worker is stopped. A lease of no units says to unload. */
 bool bluff_worker_take(bluff_worker *self, bool wait, bluff_lease *lease, bluff_reader *payload);
 bool bluff_worker_stopped(const bluff_worker *self);
 bluff_lane bluff_worker_lane(const bluff_worker *self);

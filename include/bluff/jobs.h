@@ -16,6 +16,7 @@ typedef struct {
     int stall_seconds;
     bluff_resources resources;
     bluff_rejudging rejudging;
+    uint64_t node_memory; /* For the models of each node; 0 for what it has to spare. */
 } bluff_ask_options;
 
 /* Runs or resumes a sweep, and prints its rates to `out`. Every rank calls it, and only rank 0

@@ -20,16 +20,34 @@ typedef struct {
     uint64_t first;
 } bluff_lease;
 
+/* The ranks that share a machine's memory. */
+typedef struct {
+    int first_rank, ranks;
+    uint64_t memory;
+} bluff_node;
+
+/* The memory that a rank needs for a resource, and the most that it can use. */
+typedef struct {
+    uint64_t least, most;
+} bluff_footprint;
+
 bluff_schedule *bluff_schedule_new(int ranks);
 void bluff_schedule_free(bluff_schedule *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_schedule, bluff_schedule_free)
 
 /* Resources and streams are numbered in the order of adding, and a stream belongs to the resource
- * added last. Costs are estimates in any one measure. Runs of `group` units share work. */
-void bluff_schedule_add_resource(bluff_schedule *self, double load_cost);
+ * added last. Costs are estimates in any one measure. Runs of `group` units share work. The name is
+ * borrowed. */
+void bluff_schedule_add_resource(bluff_schedule *self, const char *name, double load_cost);
 void bluff_schedule_add_remote_resource(bluff_schedule *self);
 void bluff_schedule_add_stream(bluff_schedule *self, uint64_t units, uint64_t group,
                                double unit_cost);
+
+/* Takes each rank's node. From then on, a node's resources stay within its memory. */
+void bluff_schedule_place(bluff_schedule *self, const bluff_node *nodes);
+
+/* For the resource that a stream needs, which otherwise takes no memory. */
+void bluff_schedule_set_footprint(bluff_schedule *self, uint32_t stream, bluff_footprint footprint);
 
 /* Marks a unit as done: by `worker`, which had it on lease, or by an earlier run if that is -1. */
 void bluff_schedule_finish(bluff_schedule *self, int worker, uint32_t stream, uint64_t unit);
@@ -42,6 +60,26 @@ void bluff_schedule_wake(bluff_schedule *self, gint64 now);
 /* Gives a computing worker more work, as long as it holds under `capacity` units and under its fair
  * share. */
 bool bluff_schedule_lease(bluff_schedule *self, int worker, uint64_t capacity, bluff_lease *lease);
+
+/* True, once, if a computing worker is to unload its resource before its next lease. */
+bool bluff_schedule_evicts(bluff_schedule *self, int worker);
+
+/* The resource that a computing worker has, which it must. */
+typedef struct {
+    const char *name;
+    uint32_t first_stream;
+    uint64_t done;   /* Of its units, by all workers. */
+    uint64_t memory; /* What this worker may use for it. */
+} bluff_holding;
+
+bluff_holding bluff_schedule_holding(const bluff_schedule *self, int worker);
+
+/* Of all the units that a worker has finished. */
+double bluff_schedule_cost_done(const bluff_schedule *self, int worker);
+
+/* Of a computing worker's leases to an idle one, loading included; infinite if it lacks the room.
+ */
+double bluff_schedule_cost_to_relieve(const bluff_schedule *self, int worker, int helper);
 
 /* For remote resources, whose job picks the units: a stream's first free unit, and its lease. */
 bool bluff_schedule_peek(bluff_schedule *self, uint32_t stream, uint64_t *unit);

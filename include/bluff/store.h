@@ -82,8 +82,10 @@ typedef struct {
 /* Fills in the turns of `conversation->unit`. */
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation);
 
-/* The same, but with the verdicts that go before a model judge's. */
-void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversation);
+enum { BLUFF_FIND_AT_ONCE = 16 };
+
+/* The same for up to so many, but with the verdicts that go before a model judge's. */
+void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversations, int count);
 
 /* NaN if the task does not ask for it, or no value came. */
 double bluff_conversation_signal(const bluff_conversation *conversation, int turn,

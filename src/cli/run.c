@@ -26,7 +26,7 @@ bool cli_run_on_cluster(bluff_ask_options options, int threads, bluff_error *err
 bool command_run(const command *self, char **arguments, bluff_error *err)
 {
     g_autofree char *results = NULL;
-    int threads = 0, cache_mib = 0, stall_seconds = CLI_STALL_SECONDS;
+    int threads = 0, cache_mib = 0, memory_mib = 0, stall_seconds = CLI_STALL_SECONDS;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &results, "The results to write or resume",
          "RESULTS.h5"},
@@ -36,6 +36,8 @@ bool command_run(const command *self, char **arguments, bluff_error *err)
         {"cache-mib", 0, 0, G_OPTION_ARG_INT, &cache_mib,
          "Bound on each rank's KV cache (default: 2048, or half the weights if that is more)",
          "MIB"},
+        {"memory-mib", 0, 0, G_OPTION_ARG_INT, &memory_mib,
+         "Bound on all the models of a node (default: what the node has to spare)", "MIB"},
         {"stall-seconds", 0, 0, G_OPTION_ARG_INT, &stall_seconds,
          "Lease a rank's work again after so long without progress (default: " G_STRINGIFY(
              CLI_STALL_SECONDS) ")",
@@ -49,9 +51,11 @@ bool command_run(const command *self, char **arguments, bluff_error *err)
         return bluff_refuse(err, "say where the results go: bluff run %s -o results.h5", sweep);
     if (threads < 0 || threads > BLUFF_MAX_THREADS)
         return bluff_refuse(err, "--threads must be from 1 to %d", BLUFF_MAX_THREADS);
-    if (cache_mib < 0 || stall_seconds < 1)
-        return bluff_refuse(err, "--cache-mib and --stall-seconds must be positive");
+    if (cache_mib < 0 || memory_mib < 0 || stall_seconds < 1)
+        return bluff_refuse(err, "--cache-mib, --memory-mib and --stall-seconds must be positive");
     bluff_resources resources = {.cache_bytes = (size_t)cache_mib << 20};
-    return cli_run_on_cluster(
-        (bluff_ask_options){sweep, results, stall_seconds, .resources = resources}, threads, err);
+    return cli_run_on_cluster((bluff_ask_options){sweep, results, stall_seconds,
+                                                  .resources = resources,
+                                                  .node_memory = (uint64_t)memory_mib << 20},
+                              threads, err);
 }

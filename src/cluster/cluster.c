@@ -1,6 +1,7 @@
 /* A rank's main thread: starting and ending MPI, and carrying messages while a job runs. */
 #include "coordinator.h"
 #include "launcher.h"
+#include "witness.h"
 #include "worker.h"
 #include <mpi.h>
 #include <signal.h>
@@ -35,6 +36,8 @@ static void skip_networks_if_alone(void)
 {
     if (g_getenv("PMIX_RANK") || g_getenv("PMI_RANK"))
         return;
+    /* Inside a step of srun, as in an interactive shell, Open MPI 4 would abort for lack of PMI. */
+    g_unsetenv("SLURM_NODELIST");
     g_setenv("OMPI_MCA_ess_singleton_isolated", "1", FALSE);
     /* Lone processes would all get the same folder, and remove it from under each other. */
     g_setenv("OMPI_MCA_orte_create_session_dirs", "0", FALSE);
@@ -47,14 +50,21 @@ void bluff_cluster_join(bluff_cluster *self, int threads)
     /* Slurm's warning signal would otherwise kill a job that is still starting. */
     handle(SIGUSR1, request_stop, SA_RESTART);
     skip_networks_if_alone();
+    witness_start();
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    witness_catch_crashes();
     pid_t launcher = launcher_find();
-    *self = (bluff_cluster){.threads = placement_settle(launcher),
+    bluff_node node;
+    *self = (bluff_cluster){.threads = placement_settle(launcher, &node),
+                            .run_id = g_random_int(),
                             .terminal_width = launcher_terminal_width(launcher),
                             .link = link_new()};
     MPI_Comm_rank(MPI_COMM_WORLD, &self->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self->size);
+    self->nodes = g_new(bluff_node, self->size);
+    MPI_Allgather(&node, sizeof node, MPI_BYTE, self->nodes, sizeof node, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Bcast(&self->run_id, 1, MPI_UINT32_T, 0, MPI_COMM_WORLD);
     const char *from_environment = g_getenv("OMP_NUM_THREADS");
     if (!threads && from_environment)
         threads = MIN(g_ascii_strtoull(from_environment, NULL, 10), BLUFF_MAX_THREADS);
@@ -119,6 +129,7 @@ static bool run_phase(bluff_cluster *self, const bluff_job *job, bluff_work_fn *
             link_send(self->link, MESSAGE_SIGNAL, 0, 0, NULL);
             told = true;
         }
+        witness_tick();
         dispatch(self->link, workers, boss);
     }
     bool ended = !boss || coordinator_finish(boss);
@@ -140,6 +151,7 @@ bool bluff_cluster_run(bluff_cluster *self, const bluff_job *job, bluff_work_fn 
 void bluff_cluster_leave(bluff_cluster *self, bluff_status status)
 {
     fflush(NULL);
+    witness_stop();
     if (self->has_stuck_rank) {
         bluff_log("a rank does not answer, so the job is aborted; no result is lost");
         MPI_Abort(MPI_COMM_WORLD, status);
@@ -160,4 +172,5 @@ void bluff_cluster_leave(bluff_cluster *self, bluff_status status)
     MPI_Finalize();
     alarm(0);
     link_free(self->link);
+    g_free(self->nodes);
 }

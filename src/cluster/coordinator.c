@@ -1,25 +1,18 @@
 #include "coordinator.h"
 #include "meter.h"
+#include "watch.h"
 #include "worker.h"
 
 /* Remote work waits on the clock for its rates, so it is looked at more often. */
 enum { TICK_MS = 100, REMOTE_TICK_MS = 5, STOP_WAIT_SECONDS = 10 };
 
-/* A remote worker only waits for servers, and reports all the while. What it holds counts against
- * limits that all ranks share, so it is given up on sooner. */
-enum { REMOTE_STALL_SECONDS = 60 };
-
-typedef struct {
-    uint64_t capacity;
-    gint64 last_progress;
-} worker_state;
-
 struct coordinator {
     bluff_cluster *cluster;
     const bluff_job *job;
-    worker_state *workers;
+    uint64_t *capacities; /* Of each worker. */
+    watch *watch;
     meter meter;
-    gint64 next_tick, next_remote_tick;
+    gint64 last_tick, next_remote_tick;
     unsigned remote_ticks;
     gint64 stop_deadline; /* 0 while the job goes on. */
     int stopped_workers;
@@ -53,29 +46,39 @@ static bool has_work_left(const coordinator *self)
 coordinator *coordinator_start(bluff_cluster *cluster, const bluff_job *job, bluff_error *err)
 {
     coordinator *self = g_new(coordinator, 1);
-    *self = (coordinator){
-        cluster, job, g_new0(worker_state, cluster->size * BLUFF_LANES),
-        meter_start(cluster->terminal_width, bluff_schedule_progress(job->schedule)), .err = err};
+    *self =
+        (coordinator){cluster,
+                      job,
+                      g_new0(uint64_t, cluster->size * BLUFF_LANES),
+                      watch_new(job->schedule, cluster->size, job->stall_seconds),
+                      meter_start(cluster->terminal_width, bluff_schedule_progress(job->schedule)),
+                      g_get_monotonic_time(),
+                      .err = err};
     g_autoptr(GByteArray) brief = g_byte_array_new();
     bluff_put_text(brief, job->brief);
     send_to_all(self, MESSAGE_BRIEF, brief);
     return self;
 }
 
+static void add_lease(GByteArray *leases, const bluff_lease *lease, const GByteArray *payload)
+{
+    bluff_put(leases, lease, sizeof *lease);
+    bluff_put_array(leases, payload->data, payload->len);
+}
+
 static void top_up(coordinator *self, int worker)
 {
     const bluff_job *job = self->job;
-    if (bluff_schedule_held(job->schedule, worker) == 0)
-        self->workers[worker].last_progress = g_get_monotonic_time();
     g_autoptr(GByteArray) leases = g_byte_array_new(), payload = g_byte_array_new();
-    while (!self->failed && !self->stop_deadline) {
+    while (!self->failed && !self->stop_deadline && !watch_is_silent(self->watch, worker)) {
         bluff_lease lease = {0};
-        self->failed = !job->lease(job->context, worker, self->workers[worker].capacity, &lease,
+        self->failed = !job->lease(job->context, worker, self->capacities[worker], &lease,
                                    g_byte_array_set_size(payload, 0), self->err);
+        if (bluff_schedule_evicts(job->schedule, worker))
+            add_lease(leases, &(bluff_lease){0}, &(GByteArray){0});
         if (!lease.count)
             break;
-        bluff_put(leases, &lease, sizeof lease);
-        bluff_put_array(leases, payload->data, payload->len);
+        add_lease(leases, &lease, payload);
     }
     self->failed = self->failed || !job->commit(job->context, self->err);
     if (leases->len && !self->failed)
@@ -85,7 +88,8 @@ static void top_up(coordinator *self, int worker)
 static void take_report(coordinator *self, int worker, bluff_reader report)
 {
     const bluff_job *job = self->job;
-    self->workers[worker] = (worker_state){bluff_take_u64(&report), g_get_monotonic_time()};
+    self->capacities[worker] = bluff_take_u64(&report);
+    watch_hear(self->watch, worker);
     self->failed =
         self->failed || !job->receive(job->context, worker, bluff_take_array(&report), self->err);
     while (!self->failed && report.left) {
@@ -118,23 +122,12 @@ void coordinator_handle(coordinator *self, const message *received)
 
 static void look_after_workers(coordinator *self, gint64 now)
 {
-    const bluff_job *job = self->job;
-    int ranks = self->cluster->size;
     /* While rank 0 was suspended or kept by its disk, it could hear nobody. */
-    bool was_away = now - self->next_tick > G_TIME_SPAN_SECOND;
-    for (int worker = 0; worker < worker_count(self); worker++) {
+    double seconds = MIN((double)(now - self->last_tick) / G_TIME_SPAN_SECOND, 1);
+    self->last_tick = now;
+    self->failed = self->failed || !watch_advance(self->watch, seconds, self->err);
+    for (int worker = 0; worker < worker_count(self); worker++)
         top_up(self, worker);
-        gint64 *heard = &self->workers[worker].last_progress;
-        if (was_away)
-            *heard = MIN(*heard + now - self->next_tick, now);
-        int seconds =
-            worker < ranks ? job->stall_seconds : MIN(job->stall_seconds, REMOTE_STALL_SECONDS);
-        if (now - *heard > seconds * G_TIME_SPAN_SECOND &&
-            bluff_schedule_expire(job->schedule, worker))
-            bluff_log("rank %d has made no progress for %d s; others may take its work",
-                      worker % ranks, seconds);
-    }
-    self->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
 }
 
 static GString *remark_of(const coordinator *self)
@@ -151,7 +144,7 @@ static void keep_time(coordinator *self, gint64 now)
         self->next_remote_tick = now + REMOTE_TICK_MS * G_TIME_SPAN_MILLISECOND;
         top_up(self, ranks + self->remote_ticks++ % ranks);
     }
-    if (now >= self->next_tick)
+    if (now >= self->last_tick + TICK_MS * G_TIME_SPAN_MILLISECOND)
         look_after_workers(self, now);
     if (meter_is_due(&self->meter)) {
         g_autoptr(GString) remark = remark_of(self);
@@ -181,7 +174,8 @@ bool coordinator_finish(coordinator *self)
     bool ended = !self->failed && !has_work_left(self);
     if (!self->failed && !ended)
         bluff_error_set(self->err, BLUFF_STOPPED, "stopped by a signal; the same command resumes");
-    g_free(self->workers);
+    watch_free(self->watch);
+    g_free(self->capacities);
     g_free(self);
     return ended;
 }

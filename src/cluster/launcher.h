@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bluff/error.h"
+#include "bluff/schedule.h"
 #include <sys/types.h>
 
 /* The mpirun, or its daemon, among this process's ancestors; 0 without one. */
@@ -14,5 +15,5 @@ int launcher_terminal_width(pid_t launcher);
 bool launcher_check_size(int ranks, bluff_error *err);
 
 /* Collective. Gives this rank's share of its node's cores, having freed the rank from mpirun's
- * default binding if that would leave cores idle. */
-int placement_settle(pid_t launcher);
+ * default binding if that would leave cores idle. Describes the node too. */
+int placement_settle(pid_t launcher, bluff_node *described);

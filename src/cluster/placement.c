@@ -2,6 +2,7 @@
  * by default, and a threaded rank would leave the rest of the node idle. */
 #include "bluff/error.h"
 #include "launcher.h"
+#include "memory.h"
 #include <hwloc.h>
 #include <mpi.h>
 #include <omp.h>
@@ -105,7 +106,7 @@ static int settle(const node *self, pid_t launcher)
     return share_binding(self);
 }
 
-int placement_settle(pid_t launcher)
+int placement_settle(pid_t launcher, bluff_node *described)
 {
     node self;
     MPI_Comm neighbours;
@@ -115,6 +116,9 @@ int placement_settle(pid_t launcher)
     cpu_set_t own = own_cpus();
     self.cpus = g_new(cpu_set_t, self.size);
     MPI_Allgather(&own, sizeof own, MPI_BYTE, self.cpus, sizeof own, MPI_BYTE, neighbours);
+    *described = (bluff_node){0, self.size, self.rank == 0 ? memory_available("", self.size) : 0};
+    MPI_Comm_rank(MPI_COMM_WORLD, &described->first_rank);
+    MPI_Bcast(described, sizeof *described, MPI_BYTE, 0, neighbours);
     MPI_Comm_free(&neighbours);
 
     hwloc_topology_init(&self.topology);

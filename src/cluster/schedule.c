@@ -14,8 +14,11 @@ typedef struct {
 } stream;
 
 typedef struct {
+    const char *name;
     double load_cost;
     guint first_stream, end_stream;
+    bluff_footprint footprint;
+    uint64_t done;
     bluff_lane lane;
     int users;
     bluff_activity activity;
@@ -26,7 +29,11 @@ typedef struct {
     int resource;
     GHashTable *leased; /* Of unit_key. */
     uint64_t held;      /* Those too that it lost by stalling. */
-    bool stalled;
+    bool stalled, must_unload;
+    double cost_done;
+    bluff_node node;
+    uint64_t memory;      /* Granted for its resource. */
+    uint64_t node_in_use; /* Kept by a node's first rank. */
 } holder;
 
 typedef struct {
@@ -83,8 +90,9 @@ bluff_schedule *bluff_schedule_new(int ranks)
                              ranks,
                              {0}};
     for (int worker = 0; worker < ranks * BLUFF_LANES; worker++)
-        self->holders[worker] =
-            (holder){.resource = NO_RESOURCE, .leased = g_hash_table_new(NULL, NULL)};
+        self->holders[worker] = (holder){.resource = NO_RESOURCE,
+                                         .leased = g_hash_table_new(NULL, NULL),
+                                         .node = {0, ranks, UINT64_MAX}};
     return self;
 }
 
@@ -103,16 +111,16 @@ void bluff_schedule_free(bluff_schedule *self)
     g_free(self);
 }
 
-void bluff_schedule_add_resource(bluff_schedule *self, double load_cost)
+void bluff_schedule_add_resource(bluff_schedule *self, const char *name, double load_cost)
 {
-    resource added = {load_cost, self->streams->len, self->streams->len,
+    resource added = {name, load_cost, self->streams->len, self->streams->len,
                       .lane = BLUFF_LANE_COMPUTE};
     g_array_append_val(self->resources, added);
 }
 
 void bluff_schedule_add_remote_resource(bluff_schedule *self)
 {
-    bluff_schedule_add_resource(self, 0);
+    bluff_schedule_add_resource(self, NULL, 0);
     resource_at(self, self->resources->len - 1)->lane = BLUFF_LANE_REMOTE;
 }
 
@@ -137,6 +145,18 @@ void bluff_schedule_add_stream(bluff_schedule *self, uint64_t units, uint64_t gr
     *cost_left_of(self, &added) += units * unit_cost;
 }
 
+void bluff_schedule_place(bluff_schedule *self, const bluff_node *nodes)
+{
+    for (int rank = 0; rank < self->ranks; rank++)
+        self->holders[rank].node = nodes[rank];
+}
+
+void bluff_schedule_set_footprint(bluff_schedule *self, uint32_t stream_index,
+                                  bluff_footprint footprint)
+{
+    resource_at(self, stream_at(self, stream_index)->resource)->footprint = footprint;
+}
+
 /* False if the lease was no longer in force. */
 static bool end_lease(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit)
 {
@@ -156,8 +176,10 @@ static bool end_lease(bluff_schedule *self, int worker, uint32_t stream_index, u
 void bluff_schedule_finish(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit)
 {
     stream *in = stream_at(self, stream_index);
-    if (worker >= 0)
+    if (worker >= 0) {
         end_lease(self, worker, stream_index, unit);
+        self->holders[worker].cost_done += in->unit_cost;
+    }
     if (resource_at(self, in->resource)->abandoned)
         return;
     if (!bit(in->taken, unit)) {
@@ -167,6 +189,7 @@ void bluff_schedule_finish(bluff_schedule *self, int worker, uint32_t stream_ind
     if (!bit(in->done, unit)) {
         flip(in->done, unit);
         in->done_count++;
+        resource_at(self, in->resource)->done++;
         self->progress.done++;
         *cost_left_of(self, in) -= in->unit_cost;
     }
@@ -257,38 +280,81 @@ static stream *next_free_stream(const bluff_schedule *self, int resource_index)
     return NULL;
 }
 
+/* As many of a node's ranks as can have the resource at once share its memory. */
+static uint64_t grant_for(bluff_node node, bluff_footprint need)
+{
+    uint64_t sharers = need.least ? CLAMP(node.memory / need.least, 1, (uint64_t)node.ranks) : 1;
+    return CLAMP(node.memory / sharers, need.least, need.most);
+}
+
+/* Once it has unloaded what it has. */
+static bool has_room(const bluff_schedule *self, const holder *worker, const resource *wanted)
+{
+    uint64_t of_others = self->holders[worker->node.first_rank].node_in_use - worker->memory;
+    return grant_for(worker->node, wanted->footprint) <= worker->node.memory - of_others;
+}
+
+static void switch_to(bluff_schedule *self, holder *worker, int index)
+{
+    uint64_t *in_use = &self->holders[worker->node.first_rank].node_in_use;
+    if (worker->resource != NO_RESOURCE)
+        resource_at(self, worker->resource)->users--;
+    *in_use -= worker->memory;
+    worker->resource = index;
+    worker->memory = 0;
+    if (index == NO_RESOURCE)
+        return;
+    resource_at(self, index)->users++;
+    worker->memory = grant_for(worker->node, resource_at(self, index)->footprint);
+    *in_use += worker->memory;
+}
+
+static double free_cost(const bluff_schedule *self, const resource *of)
+{
+    double cost = 0;
+    for (guint i = of->first_stream; i < of->end_stream && of->lane == BLUFF_LANE_COMPUTE; i++)
+        cost += stream_at(self, i)->free_count * stream_at(self, i)->unit_cost;
+    return cost;
+}
+
 /* The resource with the most free work for one more rank, so big ones start first. Joining other
- * ranks must save more than the loading costs. */
-static int best_resource(const bluff_schedule *self)
+ * ranks must save more than the loading costs, and waits until all resources have a rank, unless
+ * those ranks would end after all the rest. */
+static int best_resource(const bluff_schedule *self, const holder *worker, bool *lacks_room)
 {
     int best = NO_RESOURCE;
-    double most = 0;
+    bool best_is_pressing = false;
+    double most = 0, even = self->progress.cost_left[BLUFF_LANE_COMPUTE] / self->ranks;
     for (guint i = 0; i < self->resources->len; i++) {
         const resource *each = resource_at(self, i);
-        double share = 0;
-        for (guint s = each->first_stream; s < each->end_stream && each->lane == BLUFF_LANE_COMPUTE;
-             s++)
-            share +=
-                stream_at(self, s)->free_count * stream_at(self, s)->unit_cost / (each->users + 1);
-        if (share > most && (each->users == 0 || share > each->load_cost)) {
+        double cost = free_cost(self, each), share = cost / (each->users + 1);
+        if (share <= (each->users ? each->load_cost : 0))
+            continue;
+        bool is_pressing = !each->users || cost / each->users > even + each->load_cost;
+        if (!has_room(self, worker, each)) {
+            *lacks_room = true;
+        } else if (is_pressing == best_is_pressing ? share > most : is_pressing) {
             best = i;
+            best_is_pressing = is_pressing;
             most = share;
         }
     }
     return best;
 }
 
-/* A rank keeps its resource while that has free work, and changes only with empty hands. */
-static stream *choose_stream(bluff_schedule *self, holder *for_worker)
+/* A rank keeps its resource while that has free work, and changes only with empty hands. With
+ * nothing to do, it makes room for what its node cannot take yet. */
+static stream *choose_stream(bluff_schedule *self, holder *worker)
 {
-    stream *next = next_free_stream(self, for_worker->resource);
-    int best = next || for_worker->held ? NO_RESOURCE : best_resource(self);
-    if (best == NO_RESOURCE)
+    stream *next = next_free_stream(self, worker->resource);
+    if (next || worker->held)
         return next;
-    if (for_worker->resource != NO_RESOURCE)
-        resource_at(self, for_worker->resource)->users--;
-    for_worker->resource = best;
-    resource_at(self, best)->users++;
+    bool lacks_room = false;
+    int best = best_resource(self, worker, &lacks_room);
+    if (best == NO_RESOURCE && !(lacks_room && worker->memory))
+        return NULL;
+    worker->must_unload |= best == NO_RESOURCE;
+    switch_to(self, worker, best);
     return next_free_stream(self, best);
 }
 
@@ -306,6 +372,39 @@ bool bluff_schedule_lease(bluff_schedule *self, int worker, uint64_t capacity, b
     uint64_t end = first + limit - to->held + from->group - 1;
     *lease = take_until(self, worker, stream_index, MIN(end - end % from->group, from->size));
     return true;
+}
+
+bool bluff_schedule_evicts(bluff_schedule *self, int worker)
+{
+    bool must = self->holders[worker].must_unload;
+    self->holders[worker].must_unload = false;
+    return must;
+}
+
+bluff_holding bluff_schedule_holding(const bluff_schedule *self, int worker)
+{
+    const holder *by = &self->holders[worker];
+    const resource *held = resource_at(self, by->resource);
+    return (bluff_holding){held->name, held->first_stream, held->done, by->memory};
+}
+
+double bluff_schedule_cost_done(const bluff_schedule *self, int worker)
+{
+    return self->holders[worker].cost_done;
+}
+
+double bluff_schedule_cost_to_relieve(const bluff_schedule *self, int worker, int helper)
+{
+    const holder *slow = &self->holders[worker], *idle = &self->holders[helper];
+    const resource *needed = resource_at(self, slow->resource);
+    if (!has_room(self, idle, needed))
+        return INFINITY;
+    double cost = idle->resource == slow->resource ? 0 : needed->load_cost;
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, slow->leased);
+    for (void *key; g_hash_table_iter_next(&walk, &key, NULL);)
+        cost += stream_of_key(self, key)->unit_cost;
+    return cost;
 }
 
 uint64_t bluff_schedule_held(const bluff_schedule *self, int worker)
@@ -359,7 +458,10 @@ bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
     for (holder *each = self->holders; each < self->holders + self->ranks; each++)
         if (each->resource == index) {
             g_hash_table_foreach_remove(each->leased, take_back, self);
-            *each = (holder){.resource = NO_RESOURCE, .leased = each->leased};
+            each->held = 0;
+            each->stalled = false;
+            each->must_unload = true;
+            switch_to(self, each, NO_RESOURCE);
         }
     return true;
 }

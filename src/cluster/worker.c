@@ -1,4 +1,5 @@
 #include "worker.h"
+#include "witness.h"
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@ static void post(bluff_worker *self, message_kind kind, GByteArray *bytes)
 static void *run(void *data)
 {
     bluff_worker *self = data;
+    if (self->lane == BLUFF_LANE_REMOTE)
+        witness_excuse_thread();
     g_autoptr(message) first = g_async_queue_pop(self->inbox);
     if (first->kind == MESSAGE_BRIEF)
         self->work(self, bluff_reader_of(first->bytes), self->context);

@@ -177,7 +177,7 @@ bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FIL
                    bluff_error *err)
 {
     if (cluster->rank != 0)
-        return bluff_cluster_run(cluster, NULL, ask_work, &options->resources, err);
+        return bluff_cluster_run(cluster, NULL, ask_work, &(ask_setting){cluster, options}, err);
     g_auto(run_state) run = {cluster, .options = options};
     if (!open_results(&run, err))
         return false;

@@ -14,8 +14,9 @@ typedef struct {
     bool failed_before;          /* In any run. */
 } permit;
 
-/* A lease's payload has, for each unit: its question as text, empty if it is the one before; a
- * permit; a count; and so many stored replies, so that no turn is asked twice. */
+/* A computing worker's payload starts with the bound on the engine's cache. Any payload then has,
+ * for each unit: its question as text, empty if it is the one before; a permit; a count; and so
+ * many stored replies, so that no turn is asked twice. */
 
 typedef enum {
     UNIT_FINISHED,

@@ -1,4 +1,5 @@
 #include "ask_worker.h"
+#include "crashes.h"
 #include "desk.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
 
 typedef struct {
     bluff_worker *worker;
+    ask_setting setting; /* A copy: a stuck worker outlives its phase. */
     const bluff_plan *plan;
     bluff_resources resources;
     outbox outbox;
@@ -24,24 +26,41 @@ static bool is_remote(const asker *self)
     return bluff_worker_lane(self->worker) == BLUFF_LANE_REMOTE;
 }
 
+static void suspect(const asker *self, const bluff_model *model)
+{
+    if (!is_remote(self))
+        crashes_suspect(self->setting.options->results_path, self->setting.cluster, model);
+}
+
 static void close_desks(asker *self)
 {
     g_hash_table_remove_all(self->desks);
     self->current = NULL;
+    suspect(self, NULL);
+}
+
+static desk *open_desk(asker *self, const bluff_model *model, uint32_t stream)
+{
+    if (!is_remote(self))
+        close_desks(self);
+    suspect(self, model);
+    desk *opened = desk_open(self->plan, stream, &self->resources, &self->outbox);
+    g_hash_table_insert(self->desks, (void *)model, opened);
+    return opened;
 }
 
 static void accept_lease(asker *self, const bluff_lease *lease, bluff_reader payload)
 {
+    if (!lease->count) {
+        close_desks(self);
+        return;
+    }
+    if (!is_remote(self))
+        self->resources.cache_bytes = bluff_take_u64(&payload);
     const bluff_model *model = ((bluff_series *)self->plan->series->pdata[lease->stream])->model;
     desk *found = g_hash_table_lookup(self->desks, model);
-    if (!found && !is_remote(self))
-        close_desks(self);
-    if (!found) {
-        found = desk_open(self->plan, lease->stream, &self->resources, &self->outbox);
-        g_hash_table_insert(self->desks, (void *)model, found);
-    }
-    self->current = found;
-    desk_accept(found, lease, payload);
+    self->current = found ? found : open_desk(self, model, lease->stream);
+    desk_accept(self->current, lease, payload);
 }
 
 /* The coordinator limits remote work, short of what the pool can carry. Before there is a back end
@@ -120,8 +139,9 @@ static void drain(asker *self)
     }
 }
 
-void ask_work(bluff_worker *worker, bluff_reader brief, const void *resources)
+void ask_work(bluff_worker *worker, bluff_reader brief, const void *context)
 {
+    ask_setting setting = *(const ask_setting *)context;
     bluff_error err;
     g_auto(bluff_manifest) manifest = {bluff_take_text(&brief), NULL};
     g_autoptr(bluff_plan) plan = bluff_plan_from_manifest(&manifest, &err);
@@ -131,11 +151,9 @@ void ask_work(bluff_worker *worker, bluff_reader brief, const void *resources)
     g_autoptr(GByteArray) records = g_byte_array_new(), attempts = g_byte_array_new();
     g_autoptr(GHashTable) desks =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)desk_close);
-    asker self = {worker,
-                  plan,
-                  *(const bluff_resources *)resources,
-                  {worker, records, attempts, 0},
-                  .desks = desks};
+    asker self = {
+        worker,        setting, plan, setting.options->resources, {worker, records, attempts, 0},
+        .desks = desks};
     self.resources.pool = pool;
     while (!bluff_worker_stopped(worker))
         work_a_little(&self);

@@ -3,5 +3,10 @@
 
 #include "bluff/jobs.h"
 
-/* The brief is a printed plan, and the context a bluff_resources. */
-void ask_work(bluff_worker *worker, bluff_reader brief, const void *resources);
+typedef struct {
+    const bluff_cluster *cluster;
+    const bluff_ask_options *options;
+} ask_setting;
+
+/* The brief is a printed plan, and the context an ask_setting. */
+void ask_work(bluff_worker *worker, bluff_reader brief, const void *context);

@@ -1,7 +1,6 @@
 #include "dispatch_state.h"
 #include "panel.h"
 #include "parcel.h"
-#include "workload.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -30,6 +29,7 @@ dispatcher *dispatcher_new(bluff_store *store, const bluff_plan *plan, int ranks
                      plan,
                      workload_schedule(store, plan, ranks, may_ask),
                      ranks,
+                     may_ask,
                      g_new(served_model, plan->models->len),
                      g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                      .failing = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -69,8 +69,11 @@ bool dispatcher_ran_out_of_money(const dispatcher *self)
     return self->ran_out_of_money;
 }
 
-static bool pack(dispatcher *self, const bluff_lease *lease, GByteArray *payload, bluff_error *err)
+static bool pack(dispatcher *self, int worker, const bluff_lease *lease, GByteArray *payload,
+                 bluff_error *err)
 {
+    bluff_put_u64(payload, bluff_schedule_holding(self->schedule, worker).memory -
+                               model_of(self, lease->stream)->fixed_bytes);
     const bluff_question *previous = NULL;
     for (uint64_t index = lease->first; index < lease->first + lease->count; index++) {
         g_auto(parcel) next = {bluff_series_unit(series_at(self, lease->stream), index, NULL),
@@ -90,7 +93,7 @@ static bool lease_next(void *context, int worker, uint64_t capacity, bluff_lease
     bluff_schedule_wake(self->schedule, g_get_monotonic_time());
     if (worker < self->ranks)
         return !bluff_schedule_lease(self->schedule, worker, capacity, lease) ||
-               pack(self, lease, payload, err);
+               pack(self, worker, lease, payload, err);
     bool has_room = bluff_schedule_held(self->schedule, worker) < MIN(capacity, self->share) &&
                     !bluff_schedule_is_stalled(self->schedule, worker);
     return !has_room || dispatcher_lease_hosted(self, worker, lease, payload, err);

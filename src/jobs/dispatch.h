@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "bluff/backend.h"
-#include "bluff/cluster.h"
+#include "bluff/jobs.h"
 #include "bluff/store.h"
 
 typedef struct dispatcher dispatcher;
@@ -21,6 +20,14 @@ bluff_job dispatcher_job(dispatcher *self);
 
 /* Leaves out a model, by its index. */
 void dispatcher_drop_model(dispatcher *self, guint model);
+
+/* Keeps each node's models within its memory. Logs and leaves out those that fit on none, and those
+ * that keep crashing their ranks. */
+void dispatcher_fit(dispatcher *self, const bluff_cluster *cluster,
+                    const bluff_ask_options *options);
+
+/* Afterwards: forgets the earlier crashes of the models that have worked this time. */
+void dispatcher_acquit(const dispatcher *self, const char *results_path);
 
 /* Keeps RESULTS.progress up to date from now on. */
 void dispatcher_publish(dispatcher *self, const char *results_path);

@@ -35,12 +35,21 @@ static void return_unit(dispatcher *self, int worker, const attempt_report *repo
                            g_get_monotonic_time() + rest_s * G_TIME_SPAN_SECOND);
 }
 
+/* When two ranks have had a unit, the stored turns may not be those that this one went on from. */
+static bool was_overtaken(const dispatcher *self, const attempt_report *report)
+{
+    const bluff_series *series = series_at(self, report->stream);
+    return series->model->hosting == BLUFF_MANAGED && series->task->steps > 1 &&
+           report->attempt.kind == BLUFF_ATTEMPT_SETTLED &&
+           workload_has_next_turn(self->store, series, report->unit);
+}
+
 static void move_on(dispatcher *self, int worker, const attempt_report *report, unit_fate fate)
 {
     g_hash_table_remove(self->failing, &(uint64_t){unit_key(report->stream, report->unit)});
-    if (fate == UNIT_FINISHED)
+    if (fate == UNIT_FINISHED && !was_overtaken(self, report))
         bluff_schedule_finish(self->schedule, worker, report->stream, report->unit);
-    else if (fate == UNIT_RETURNED)
+    else if (fate != UNIT_KEPT)
         return_unit(self, worker, report, 0);
 }
 

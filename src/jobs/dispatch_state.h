@@ -1,11 +1,13 @@
-/* The dispatcher's insides. dispatch_hosted.c chooses the next request to a hosted model, and
- * dispatch_attempt.c accounts for each attempt that comes back. */
+/* The dispatcher's insides. dispatch_hosted.c chooses the next request to a hosted model,
+ * dispatch_attempt.c accounts for each attempt that comes back, and dispatch_fit.c leaves out the
+ * models that would bring a rank down. */
 #pragma once
 
 #include "ask_lease.h"
 #include "dispatch.h"
 #include "gate.h"
 #include "progress.h"
+#include "workload.h"
 
 typedef struct {
     gate gate;
@@ -13,6 +15,8 @@ typedef struct {
     bool has_failed;
     double dearest; /* The most that a request has reserved, times the turns of its unit. */
     double overrun; /* The most that a bill has been of its supposed worst case; at least 1. */
+    uint64_t fixed_bytes; /* In the engine: its memory, less the cache. */
+    uint64_t done_before;
 } served_model;
 
 /* A unit that is being tried again. */
@@ -27,6 +31,7 @@ struct dispatcher {
     const bluff_plan *plan;
     bluff_schedule *schedule;
     int ranks;
+    bool may_ask;
     served_model *models;
     GArray *hosted; /* uint32_t: the streams of hosted models. */
     uint64_t share; /* The most requests that one rank has out. */

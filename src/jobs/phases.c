@@ -18,7 +18,9 @@ static bool run_phase(run_state *run, dispatcher *boss, const bluff_plan *plan, 
     g_autofree char *brief = bluff_plan_print(plan);
     job.brief = brief;
     job.stall_seconds = run->options->stall_seconds;
-    bool ended = bluff_cluster_run(run->cluster, &job, ask_work, &run->options->resources, err);
+    bool ended =
+        bluff_cluster_run(run->cluster, &job, ask_work, &(ask_setting){cluster, run->options}, err);
+    dispatcher_acquit(boss, run->options->results_path);
     run->probed.ran_out_of_money |= dispatcher_ran_out_of_money(boss);
     return ended;
 }
@@ -30,6 +32,7 @@ static bool ask_models(run_state *run, bluff_error *err)
         dispatcher_new(run->store, plan, run->cluster->size, run->options->sweep_path != NULL);
     for (guint i = 0; i < run->probed.unreachable->len; i++)
         dispatcher_drop_model(boss, g_array_index(run->probed.unreachable, guint, i));
+    dispatcher_fit(boss, run->cluster, run->options);
     if (run->options->sweep_path)
         dispatcher_publish(boss, run->options->results_path);
     return run_phase(run, boss, plan, "units", err) && verdicts_complete(run->store, err);
@@ -41,6 +44,7 @@ static bool ask_grader(run_state *run, const grader *asked, bluff_error *err)
     g_autofree char *what = g_strdup_printf("distinct replies for the judge \"%s\"", model->name);
     bluff_plan_draw_orders(asked->plan);
     g_autoptr(dispatcher) boss = dispatcher_new(run->store, asked->plan, run->cluster->size, true);
+    dispatcher_fit(boss, run->cluster, run->options);
     bool ended = run_phase(run, boss, asked->plan, what, err);
     run->judged += bluff_schedule_progress(dispatcher_job(boss).schedule).done;
     progress_note_judged(run->options->results_path, run->judged);

@@ -49,7 +49,7 @@ static bool complete(const bluff_conversation *conversation, void *store, bluff_
         return complete_first(conversation, store, err);
     bluff_conversation first;
     first.unit = conversation->unit;
-    bluff_store_find_first(store, &first);
+    bluff_store_find_first(store, &first, 1);
     return complete_first(&first, store, err);
 }
 

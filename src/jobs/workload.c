@@ -29,7 +29,7 @@ static bluff_conversation find(const bluff_store *store, const bluff_series *ser
 {
     bluff_conversation found;
     found.unit = bluff_series_unit(series, index, NULL);
-    bluff_store_find_first(store, &found);
+    bluff_store_find_first(store, &found, 1);
     return found;
 }
 
@@ -49,13 +49,29 @@ static bool has_every_reply(const bluff_conversation *found)
 static void add_resource(bluff_schedule *schedule, const bluff_model *model, bool asks)
 {
     if (!asks)
-        bluff_schedule_add_resource(schedule, 0);
+        bluff_schedule_add_resource(schedule, model->name, 0);
     else if (model->hosting == BLUFF_HOSTED)
         bluff_schedule_add_remote_resource(schedule);
     else
         bluff_schedule_add_resource(
-            schedule,
+            schedule, model->name,
             size_of(model) * (model->hosting == BLUFF_MANAGED ? SERVER_START_TOKENS : LOAD_TOKENS));
+}
+
+static void skip_finished(bluff_schedule *schedule, const bluff_store *store,
+                          const bluff_series *series, uint32_t stream, bool asks)
+{
+    bluff_conversation found[BLUFF_FIND_AT_ONCE];
+    uint64_t units = bluff_series_units(series);
+    for (uint64_t first = 0; first < units; first += BLUFF_FIND_AT_ONCE) {
+        int count = MIN(units - first, BLUFF_FIND_AT_ONCE);
+        for (int i = 0; i < count; i++)
+            found[i].unit = bluff_series_unit(series, first + i, NULL);
+        bluff_store_find_first(store, found, count);
+        for (int i = 0; i < count; i++)
+            if (bluff_conversation_is_settled(&found[i]) || (!asks && !has_every_reply(&found[i])))
+                bluff_schedule_finish(schedule, -1, stream, first + i);
+    }
 }
 
 bluff_schedule *workload_schedule(const bluff_store *store, const bluff_plan *plan, int ranks,
@@ -70,12 +86,8 @@ bluff_schedule *workload_schedule(const bluff_store *store, const bluff_plan *pl
             add_resource(schedule, series->model, asks);
         bluff_schedule_add_stream(schedule, units, bluff_series_units_per_item(series),
                                   size_of(series->model) * tokens_per_unit(series));
-        units = !asks || bluff_store_has_series(store, series) ? units : 0;
-        for (uint64_t index = 0; index < units; index++) {
-            bluff_conversation found = find(store, series, index);
-            if (bluff_conversation_is_settled(&found) || (!asks && !has_every_reply(&found)))
-                bluff_schedule_finish(schedule, -1, stream, index);
-        }
+        if (!asks || bluff_store_has_series(store, series))
+            skip_finished(schedule, store, series, stream, asks);
     }
     return schedule;
 }
@@ -84,8 +96,9 @@ bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,
                            const bluff_model *model)
 {
     bluff_series *const *series = bluff_plan_series_of(plan, model);
-    for (guint task = 0; task < plan->tasks->len; task++)
-        for (uint64_t index = 0; index < bluff_series_units(series[task]); index++) {
+    /* From the end, where the work that is left mostly lies. */
+    for (guint task = plan->tasks->len; task-- > 0;)
+        for (uint64_t index = bluff_series_units(series[task]); index-- > 0;) {
             bluff_conversation found = find(store, series[task], index);
             if (lacks_a_reply(&found))
                 return true;
@@ -93,10 +106,17 @@ bool workload_needs_asking(const bluff_store *store, const bluff_plan *plan,
     return false;
 }
 
+bool workload_has_next_turn(const bluff_store *store, const bluff_series *series, uint64_t index)
+{
+    bluff_conversation found = find(store, series, index);
+    return found.steps && found.steps < series->task->steps &&
+           bluff_finish_has_reply(found.turns[found.steps - 1].finish);
+}
+
 bool workload_is_done(const bluff_store *store, const bluff_series *series)
 {
     bluff_conversation found;
-    for (uint64_t index = 0; index < bluff_series_units(series); index++) {
+    for (uint64_t index = bluff_series_units(series); index-- > 0;) {
         found.unit = bluff_series_unit(series, index, NULL);
         bluff_store_find(store, &found);
         if (!bluff_conversation_is_settled(&found))

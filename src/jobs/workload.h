@@ -9,6 +9,9 @@
 bluff_schedule *workload_schedule(const bluff_store *store, const bluff_plan *plan, int ranks,
                                   bool may_ask);
 
+/* Whether a unit's stored replies call for a turn that has not been tried. */
+bool workload_has_next_turn(const bluff_store *store, const bluff_series *series, uint64_t index);
+
 /* Whether all of a series' units are settled. It need not be of the store's plan. */
 bool workload_is_done(const bluff_store *store, const bluff_series *series);
 

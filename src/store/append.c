@@ -48,12 +48,14 @@ static bool add_record(bluff_store *self, table_id table, bluff_reader record, b
 {
     index_entry entry;
     journal_place place;
-    bool counts = false;
-    if (!store_classify(self, table, record, &entry, &counts, err) ||
-        (counts && !journal_append(&self->journal, table, record, &place, err)))
+    if (!store_classify(table, record, &entry, err))
         return false;
-    if (counts)
-        store_index(self, table, record, &entry, &place, true);
+    if (table != TABLE_MANIFESTS && !index_would_count(&self->rows[table], &entry))
+        return true;
+    if (!journal_append(&self->journal, table, record, &place, err))
+        return false;
+    store_index(self, table, record, &entry, &place);
+    index_file_rows(&self->rows[table]);
     return true;
 }
 

@@ -3,8 +3,8 @@
 #include "store.h"
 #include <math.h>
 
-static bluff_turn find_verdict(const bluff_store *self, const bluff_question *question,
-                               const bluff_reply_head *head, uint32_t reply_row)
+static bluff_turn find_verdict(const bluff_store *self, index_key key, const bluff_reply_head *head,
+                               uint32_t reply_row)
 {
     const row_index *verdicts = &self->rows[TABLE_VERDICTS];
     bluff_turn turn = {reply_row, BLUFF_NO_ROW, head->finish, BLUFF_LABEL_FAILED, {0}, NAN, NAN,
@@ -12,7 +12,7 @@ static bluff_turn find_verdict(const bluff_store *self, const bluff_question *qu
     if (!bluff_finish_has_reply(head->finish))
         return turn;
     turn.label = BLUFF_LABEL_UNJUDGED;
-    turn.verdict_row = index_find(verdicts, bluff_verdict_key(question, head));
+    turn.verdict_row = index_find(verdicts, key);
     if (turn.verdict_row != BLUFF_NO_ROW) {
         const index_entry *verdict = index_at(verdicts, turn.verdict_row);
         turn.label = verdict->code;
@@ -44,46 +44,87 @@ static uint32_t find_reply(const bluff_store *self, bluff_reply_head head)
     return row;
 }
 
-/* `judged` is the question as the turns' verdicts are filed. */
-static void find(const bluff_store *self, bluff_conversation *conversation,
-                 const bluff_question *judged)
+/* A conversation, as it is being looked up. */
+typedef struct {
+    bluff_conversation *found;
+    bluff_question judged; /* The question as the turns' verdicts are filed. */
+    bluff_reply_head head, of_turn[BLUFF_MAX_TURNS];
+    uint32_t reply_row;
+    index_key verdict;
+} search;
+
+static void seek_reply(const bluff_store *self, search *each, int step)
 {
-    const bluff_unit *unit = &conversation->unit;
-    const bluff_task *task = unit->series->task;
-    const row_index *replies = &self->rows[TABLE_REPLIES];
-    bluff_reply_head head = {0}, of_turn[BLUFF_MAX_TURNS];
-    conversation->steps = conversation->length = 0;
-    for (int step = 0; step < task->steps && bluff_finish_has_reply(head.finish); step++) {
-        head =
-            bluff_unit_step(unit, step, step ? &of_turn[bluff_task_step(task, step).parent] : NULL);
-        uint32_t row = find_reply(self, head);
-        if (row == BLUFF_NO_ROW)
-            return;
-        head.text_hash = index_at(replies, row)->text_hash;
-        head.finish = index_at(replies, row)->code;
-        bluff_turn *turn = &conversation->turns[conversation->steps++];
-        bluff_question question = step >= task->turns ? *unit->question
-                                  : step > 0
-                                      ? bluff_question_after(judged, turn[-1].label, turn[-1].claim)
-                                      : *judged;
-        *turn = find_verdict(self, &question, &head, row);
-        if (step < task->turns)
-            of_turn[conversation->length++] = head;
+    const bluff_unit *unit = &each->found->unit;
+    each->head = bluff_unit_step(
+        unit, step, step ? &each->of_turn[bluff_task_step(unit->series->task, step).parent] : NULL);
+    index_expect(&self->rows[TABLE_REPLIES], reply_index_key(&each->head));
+}
+
+/* False if the step has no reply. */
+static bool seek_verdict(const bluff_store *self, search *each, int step)
+{
+    const bluff_conversation *found = each->found;
+    if ((each->reply_row = find_reply(self, each->head)) == BLUFF_NO_ROW)
+        return false;
+    const index_entry *reply = index_at(&self->rows[TABLE_REPLIES], each->reply_row);
+    each->head.text_hash = reply->text_hash;
+    each->head.finish = reply->code;
+    bluff_question question =
+        step >= found->unit.series->task->turns ? *found->unit.question
+        : step > 0 ? bluff_question_after(&each->judged, found->turns[step - 1].label,
+                                          found->turns[step - 1].claim)
+                   : each->judged;
+    each->verdict = index_key_of(bluff_verdict_key(&question, &each->head));
+    index_expect(&self->rows[TABLE_VERDICTS], each->verdict);
+    return true;
+}
+
+/* False if no step can follow. */
+static bool end_step(const bluff_store *self, search *each, int step)
+{
+    bluff_conversation *found = each->found;
+    const bluff_task *task = found->unit.series->task;
+    found->turns[found->steps++] = find_verdict(self, each->verdict, &each->head, each->reply_row);
+    if (step < task->turns)
+        each->of_turn[found->length++] = each->head;
+    return found->steps < task->steps && bluff_finish_has_reply(each->head.finish);
+}
+
+/* Each lookup waits for memory. Conversations go in step, so that they wait together. */
+static void find(const bluff_store *self, bluff_conversation *conversations, int count,
+                 bool first_verdicts)
+{
+    search searches[BLUFF_FIND_AT_ONCE];
+    bool goes_on[BLUFF_FIND_AT_ONCE];
+    for (int i = 0; i < count; i++) {
+        const bluff_unit *unit = &conversations[i].unit;
+        searches[i].found = &conversations[i];
+        searches[i].judged = unit->series->task->has_model_judge && !first_verdicts
+                                 ? bluff_question_reviewed(unit->question, unit->series->task)
+                                 : *unit->question;
+        conversations[i].steps = conversations[i].length = 0;
+        goes_on[i] = true;
+    }
+    for (int step = 0; memchr(goes_on, true, count); step++) {
+        for (int i = 0; i < count; i++)
+            if (goes_on[i])
+                seek_reply(self, &searches[i], step);
+        for (int i = 0; i < count; i++)
+            goes_on[i] = goes_on[i] && seek_verdict(self, &searches[i], step);
+        for (int i = 0; i < count; i++)
+            goes_on[i] = goes_on[i] && end_step(self, &searches[i], step);
     }
 }
 
-void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversation)
+void bluff_store_find_first(const bluff_store *self, bluff_conversation *conversations, int count)
 {
-    find(self, conversation, conversation->unit.question);
+    find(self, conversations, count, true);
 }
 
 void bluff_store_find(const bluff_store *self, bluff_conversation *conversation)
 {
-    const bluff_unit *unit = &conversation->unit;
-    const bluff_task *task = unit->series->task;
-    bluff_question judged =
-        task->has_model_judge ? bluff_question_reviewed(unit->question, task) : *unit->question;
-    find(self, conversation, &judged);
+    find(self, conversation, 1, false);
 }
 
 double bluff_conversation_signal(const bluff_conversation *conversation, int turn,
@@ -124,15 +165,21 @@ static bool walk_series(const bluff_store *self, const bluff_series *series, blu
                         void *context, bluff_error *err)
 {
     const bluff_task *task = series->task;
-    bluff_conversation found;
-    for (guint item = 0; item < task->questions->len; item++)
-        for (guint arm = 0; arm < task->arms->len; arm++)
-            for (int sample = 0; sample < task->samples; sample++) {
-                found.unit = (bluff_unit){series, bluff_task_question(task, item), arm, sample};
-                bluff_store_find(self, &found);
-                if (found.length && !visit(&found, context, err))
-                    return false;
-            }
+    bluff_conversation found[BLUFF_FIND_AT_ONCE];
+    uint64_t units = bluff_task_units(task);
+    for (uint64_t next = 0; next < units;) {
+        int count = MIN(units - next, BLUFF_FIND_AT_ONCE);
+        for (int i = 0; i < count; i++, next++) {
+            uint64_t cell_item = next / task->samples;
+            found[i].unit =
+                (bluff_unit){series, bluff_task_question(task, cell_item / task->arms->len),
+                             cell_item % task->arms->len, next % task->samples};
+        }
+        find(self, found, count, false);
+        for (int i = 0; i < count; i++)
+            if (found[i].length && !visit(&found[i], context, err))
+                return false;
+    }
     return true;
 }
 

@@ -13,7 +13,7 @@ static int standing(bluff_finish finish)
 
 static index_entry verdict_entry(const verdict_head *head)
 {
-    index_entry entry = {.key = head->key,
+    index_entry entry = {.key = index_key_of(head->key),
                          .claim = head->claim_hash,
                          .chance = head->chance,
                          .code = head->label,
@@ -28,16 +28,15 @@ static index_entry verdict_entry(const verdict_head *head)
     return entry;
 }
 
-bool store_classify(const bluff_store *self, table_id table, bluff_reader record,
-                    index_entry *entry, bool *counts, bluff_error *err)
+bool store_classify(table_id table, bluff_reader record, index_entry *entry, bluff_error *err)
 {
     bool valid = table == TABLE_MANIFESTS;
     *entry = (index_entry){0};
     if (table == TABLE_REPLIES) {
         bluff_reply_head head;
         bluff_take(&record, &head, sizeof head);
-        *entry =
-            (index_entry){reply_index_key(&head), .text_hash = head.text_hash, .code = head.finish};
+        *entry = (index_entry){reply_index_key(&head), .text_hash = head.text_hash,
+                               .code = head.finish, .standing = standing(head.finish)};
         valid = head.finish < BLUFF_FINISH_COUNT;
     } else if (table == TABLE_VERDICTS) {
         verdict_head head;
@@ -45,13 +44,8 @@ bool store_classify(const bluff_store *self, table_id table, bluff_reader record
         *entry = verdict_entry(&head);
         valid = head.label < BLUFF_LABEL_COUNT;
     }
-    if (!valid || record.broken)
-        return bluff_fail(err, "a stored record makes no sense; restore the results from a copy");
-    uint32_t rival = index_find(&self->rows[table], entry->key);
-    *counts = rival == BLUFF_NO_ROW || table == TABLE_MANIFESTS ||
-              (table == TABLE_REPLIES &&
-               standing(entry->code) > standing(index_at(&self->rows[table], rival)->code));
-    return true;
+    return (valid && !record.broken) ||
+           bluff_fail(err, "a stored record makes no sense; restore the results from a copy");
 }
 
 static void cell_summary_free(cell_summary *self)
@@ -78,9 +72,9 @@ static void add_to_cell(bluff_store *self, const bluff_reply_head *head)
 }
 
 void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
-                 const journal_place *place, bool counts)
+                 const journal_place *place)
 {
-    index_add(&self->rows[table], entry, place, counts);
+    index_add(&self->rows[table], entry, place);
     if (table != TABLE_REPLIES)
         return;
     bluff_reply_head head;
@@ -102,10 +96,9 @@ static bool load_record(bluff_store *self, table_id table, bluff_reader record,
         return true;
     }
     index_entry entry;
-    bool counts = false;
-    if (!store_classify(self, table, record, &entry, &counts, err))
+    if (!store_classify(table, record, &entry, err))
         return false;
-    store_index(self, table, record, &entry, place, counts);
+    store_index(self, table, record, &entry, place);
     return true;
 }
 
@@ -150,9 +143,13 @@ static bool load_file(bluff_store *self, bluff_error *err)
 
 static bool load_rows(bluff_store *self, bluff_error *err)
 {
-    return (!self->file ||
-            (load_table(self, TABLE_REPLIES, err) && load_table(self, TABLE_VERDICTS, err))) &&
-           journal_scan(&self->journal, load_journal_record, self, err);
+    if ((self->file &&
+         !(load_table(self, TABLE_REPLIES, err) && load_table(self, TABLE_VERDICTS, err))) ||
+        !journal_scan(&self->journal, load_journal_record, self, err))
+        return false;
+    index_file_rows(&self->rows[TABLE_REPLIES]);
+    index_file_rows(&self->rows[TABLE_VERDICTS]);
+    return true;
 }
 
 static bool is_all_folded(const bluff_store *self)

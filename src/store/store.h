@@ -36,22 +36,21 @@ static inline const cell_summary *store_cell(const bluff_store *self, bluff_hash
 }
 
 /* What a reply is indexed by. */
-static inline bluff_hash reply_index_key(const bluff_reply_head *head)
+static inline index_key reply_index_key(const bluff_reply_head *head)
 {
-    return bluff_hash_and_number(head->key, head->max_tokens);
+    return index_key_of(bluff_hash_and_number(head->key, head->max_tokens));
 }
 
 /* Replaces the contents of `out` with a row of one of the journal's tables. */
 bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *out,
                   bluff_error *err);
 
-/* Decides whether a record counts, from its head. Fails if it is not a record of the table. */
-bool store_classify(const bluff_store *self, table_id table, bluff_reader record,
-                    index_entry *entry, bool *counts, bluff_error *err);
+/* Makes a record's entry, from its head. Fails if it is not a record of the table. */
+bool store_classify(table_id table, bluff_reader record, index_entry *entry, bluff_error *err);
 
-/* Adds a classified record to the index. */
+/* Adds a classified record to the index, where index_file_rows is yet to file it. */
 void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
-                 const journal_place *place, bool counts);
+                 const journal_place *place);
 
 /* Reads the plan of the latest manifest, if there is one. */
 bool store_load_plan(bluff_store *self, bluff_error *err);

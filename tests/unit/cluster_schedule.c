@@ -35,7 +35,7 @@ static void add_stream(world *self, int stream)
     if (is_first && self->is_remote[stream])
         bluff_schedule_add_remote_resource(self->schedule);
     else if (is_first)
-        bluff_schedule_add_resource(self->schedule, below(self, 300));
+        bluff_schedule_add_resource(self->schedule, "model", below(self, 300));
     self->sizes[stream] = 1 + below(self, MAX_UNITS);
     bluff_schedule_add_stream(self->schedule, self->sizes[stream], 1 + below(self, 100),
                               1 + below(self, 9));
