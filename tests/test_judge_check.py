@@ -123,6 +123,15 @@ def test_spreadsheets_other_names_and_gzip(bluff):
     assert "left out 1 of 3 rows" in done.stderr
 
 
+def test_what_python_writes_for_missing_cells_and_nul(bluff):
+    rows = [
+        CAPITAL | {"response": "Sydney\0", "label": "wrong", "threshold": float("nan")},
+        CAPITAL | {"response": float("nan"), "label": "wrong"},
+    ]
+    report = check(bluff, rows)
+    assert (report["n"], report["accuracy"]) == (1, 1)
+
+
 def test_text_shows_disagreements_harmlessly(bluff):
     rows = [CAPITAL | {"response": "Sydney\x1b[2J", "label": "correct"}] * 3
     out = bluff("judge", "check", bluff.write_questions(rows), "--show", 1).stdout

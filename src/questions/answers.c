@@ -213,7 +213,7 @@ GPtrArray *bluff_answers_parse(const char *text, const char *name, const cJSON *
     g_autoptr(GPtrArray) answers =
         g_ptr_array_new_with_free_func((GDestroyNotify)bluff_given_answer_free);
     g_autoptr(cJSON) rest = cJSON_Duplicate(fields, true), own = cJSON_CreateArray();
-    reader self = {.set = {.name = name, .items = answers, .add = add_answer}};
+    reader self = {.set = {.name = name, .is_lenient = true, .items = answers, .add = add_answer}};
     bool ok = split_mapping(&self, rest, own, err) && bluff_set_read(&self.set, text, rest, err) &&
               check_found(&self, err);
     return ok ? g_steal_pointer(&answers) : NULL;

@@ -76,6 +76,7 @@ bool bluff_mapping_finish(const bluff_mapping *self, bluff_error *err);
 typedef struct bluff_set {
     const char *name; /* The file, for messages. */
     bool is_table;
+    bool is_lenient; /* Programs wrote it, so it may hold NaN, or a NUL in a reply. */
     bluff_mapping mapping;
     /* Makes a row one more of `items`: an item, or in a file of answers an answer. */
     bool (*add)(struct bluff_set *set, cJSON *row, size_t line, bluff_error *err);

@@ -38,7 +38,8 @@ static cJSON *parse_value(cursor *in, bluff_error *err)
 {
     cursor start = *in;
     pass_value(in);
-    return bluff_json_parse(start.at, in->at - start.at, in->set->name, start.line, err);
+    return (in->set->is_lenient ? bluff_json_parse_lenient : bluff_json_parse)(
+        start.at, in->at - start.at, in->set->name, start.line, err);
 }
 
 static bool has_question(const bluff_set *set, const cJSON *object)
