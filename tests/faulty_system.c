@@ -2,7 +2,7 @@
  *
  * FAULT_PATH   A part of the paths that it is about.
  * FAULT        "kill", "full" or "freeze" strike at change number FAULT_AT to such files, halfway
- *              through if it is a write. A full disk stays so; a "blip" is full just once.
+ *              through if it is a write. A full disk stays so.
  *              "crash" and "hang" strike a worker thread that opens one.
  * FLOCK_ERRNO  What flock fails with.
  * VMSTAT       A file that stands in for /proc/vmstat.

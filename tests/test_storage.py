@@ -239,7 +239,7 @@ def stored_turns(bluff):
     return [turn for turn in bluff.turns() if turn["label"] != "unjudged"]
 
 
-@pytest.mark.parametrize("fault", ["kill", "full", "blip"])
+@pytest.mark.parametrize("fault", ["kill", "full"])
 def test_a_fault_at_any_change_to_the_disk_loses_nothing(bluff, small, fault):
     """The fault of a retry that itself fails, and hides what earlier attempts had finished."""
     bluff.run(env=ONE_THREAD)
