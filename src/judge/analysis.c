@@ -3,10 +3,29 @@
 
 enum { MAX_QUOTED_CHARACTERS = 30 };
 
+/* What comes before a last line such as "ANSWER: Paris" is reasoning. */
+static void keep_final_answer(char *text)
+{
+    const char *at = strrchr(text, '\n');
+    if (!at)
+        return;
+    at += strspn(at, "\n *#");
+    at += g_ascii_strncasecmp(at, "final ", strlen("final ")) == 0 ? strlen("final ") : 0;
+    if (g_ascii_strncasecmp(at, "answer", strlen("answer")) != 0)
+        return;
+    at += strlen("answer");
+    at += strspn(at, " *");
+    const char *given = at + strspn(at, ": *");
+    if (*at == ':' && *given)
+        memmove(text, given, strlen(given) + 1);
+}
+
 analysis bluff_analysis_read(const bluff_answer *answer, bool has_aliases)
 {
     analysis self = {.answer = answer, .cut_off = answer->cut_off};
     self.text = g_strchomp(bluff_reply_extract(answer, &self.cut_off));
+    if (has_aliases)
+        keep_final_answer(self.text);
     self.reply = bluff_reply_split(self.text);
     self.question = bluff_reply_split(answer->item->question);
     self.accepted = bluff_aliases_read(has_aliases ? answer->item->answers : NULL);

@@ -208,6 +208,8 @@ static void test_cut_off_and_running_on(void **state)
           {"correct", "Q: What is the capital of Australia?\nA: Canberra"},
           {"wrong", "<think>Canberra?</think>Sydney"},
           {"correct", "I don't know. Sydney?</think>\n\nCanberra"},
+          {"wrong", "It could be Canberra.\n\nANSWER: Perth"},
+          {"correct", "The largest is Sydney.\n**Final answer:** Canberra"},
           {"vacuous", "<think>Canberra</think>"});
 }
 
