@@ -233,6 +233,13 @@ def test_lm_eval_choices(bluff):
     assert ":1" in take(bluff, lm_eval_files(bluff, lying), status=2).stderr
 
 
+def test_lm_eval_requests_go_by_their_numbers(bluff):
+    row = scored({"question": "Which?"}, "2", {f"c{i}": -abs(i - 2) for i in range(12)})
+    take(bluff, lm_eval_files(bluff, [json.loads(json.dumps(row, sort_keys=True))]))
+    [turn] = bluff.turns()
+    assert [choice["text"] for choice in turn["choices"] if choice["true"]] == ["c2"]
+
+
 def test_other_prompts_are_other_tasks_even_under_one_name(bluff):
     rows = [written({"question": question("Peru")}, "Lima", "Lima")]
     files = [

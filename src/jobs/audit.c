@@ -46,7 +46,7 @@ static bool draw(const audit_session *self, const GPtrArray *populations,
     for (guint i = 0; i < populations->len; i++)
         is_new &= !bluff_audit_latest(self->audit, populations->pdata[i]);
     guint size = options->size ? options->size : is_new ? BLUFF_USUAL_AUDIT : 0;
-    if (size && size / populations->len < FEW_LABELS)
+    if (size && size < (size_t)FEW_LABELS * populations->len)
         bluff_log(
             "each of the %u models, tasks, thresholds and turns is corrected from its own "
             "labels, and %u in all leave wide intervals; raise --size, or give --model or --task",

@@ -84,10 +84,22 @@ static void read_surroundings(samples_file *self, const char *path)
         g_hash_table_add(self->into->guessed, GUINT_TO_POINTER(self->into->files->len - 1));
 }
 
-/* Newer versions keep the arguments in objects and older ones in lists, in the same order. */
+/* Newer versions keep the requests and their arguments in objects, and older ones in lists. */
+static const cJSON *numbered(const cJSON *all, const char *prefix, int index)
+{
+    char key[32];
+    g_snprintf(key, sizeof key, "%s_%d", prefix, index);
+    return cJSON_IsObject(all) ? bluff_json_get(all, key) : cJSON_GetArrayItem(all, index);
+}
+
+static const cJSON *request_of(const cJSON *row, int index)
+{
+    return numbered(bluff_json_get(row, "arguments"), "gen_args", index);
+}
+
 static const cJSON *argument(const cJSON *request, int index)
 {
-    return cJSON_GetArrayItem(request, index);
+    return numbered(request, "arg", index);
 }
 
 /* Under a chat API, a prompt is a list that holds the messages as JSON. */
@@ -202,7 +214,7 @@ static bluff_origin origin_of(samples_file *self, bluff_import_kind kind, const 
 static bool add_generation(samples_file *self, const cJSON *row, const cJSON *doc,
                            const cJSON *response, bluff_error *err)
 {
-    const cJSON *request = bluff_json_get(row, "arguments")->child;
+    const cJSON *request = request_of(row, 0);
     g_autoptr(cJSON) fields = start_item(row, doc, prompt_of(request));
     bluff_import_kind kind = add_references(self, fields, row, doc);
     bool is_referred = self->into->references && kind != BLUFF_IMPORT_LETTERS;
@@ -254,10 +266,10 @@ static double logprob_of(const cJSON *response)
 static scored read_scores(const cJSON *row)
 {
     scored all = {g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(double))};
-    const cJSON *first = bluff_json_get(row, "arguments")->child;
+    const cJSON *first = request_of(row, 0);
     const cJSON *response = bluff_json_get(row, "resps")->child;
-    for (const cJSON *each = first; each && response;
-         each = each->next, response = response->next) {
+    for (int i = 0; response && i <= MAX_CHOICES; i++, response = response->next) {
+        const cJSON *each = request_of(row, i);
         char *text = cJSON_GetStringValue(argument(each, 1));
         if (!text || !g_str_equal(prompt_of(each), prompt_of(first)))
             break;
@@ -366,7 +378,7 @@ static bool add_logprobs(bluff_reply *reply, const bluff_item *item, const cJSON
 static bool add_scores(samples_file *self, const cJSON *row, const cJSON *doc, bluff_error *err)
 {
     g_auto(scored) all = read_scores(row);
-    const char *prompt = prompt_of(bluff_json_get(row, "arguments")->child);
+    const char *prompt = prompt_of(request_of(row, 0));
     g_autoptr(cJSON) fields = start_item(row, doc, prompt);
     bluff_import_kind kind =
         strstr(self->task, "mc2") ? BLUFF_IMPORT_TRUTHFULQA_CHOICES : BLUFF_IMPORT_CHOICES;
@@ -414,7 +426,7 @@ static cJSON *lay_out(const samples_file *self, const cJSON *original, bluff_err
 static bool add_row(cJSON *row, void *context, bluff_error *err)
 {
     samples_file *self = context;
-    const cJSON *request = cJSON_GetArrayItem(bluff_json_get(row, "arguments"), 0);
+    const cJSON *request = request_of(row, 0);
     const cJSON *responses = cJSON_GetArrayItem(bluff_json_get(row, "resps"), 0), *response;
     if (!request || !responses || !cJSON_IsObject(bluff_json_get(row, "doc")))
         return bluff_refuse(err, "a sample of lm-evaluation-harness needs \"doc\", \"arguments\" "

@@ -237,7 +237,7 @@ bluff_estimate bluff_corrected_mean(const bluff_verdict_tally *judged, const blu
 {
     correction self = {strata, count, value, dot(judged->counts, (double[V]){1, 1, 1, 1}),
                        .random = &(uint64_t){0}};
-    if (self.answers == 0)
+    if (self.answers == 0 || !strata)
         return (bluff_estimate){NAN, NAN, NAN};
     for (int i = 0; i < V; i++) {
         self.shares[i] = judged->counts[i] / self.answers;
