@@ -67,7 +67,7 @@ static double draw_gamma(uint64_t *random, double shape)
 
 /* The answer that is added: where, and with which verdicts. */
 typedef struct {
-    const bluff_stratum *stratum;
+    ptrdiff_t stratum; /* Its index, or -1. */
     int judge, person;
 } outlier;
 
@@ -108,7 +108,7 @@ static int usual_verdict(const bluff_stratum *stratum)
 
 static outlier worst_outlier(const correction *self, int person)
 {
-    outlier worst = {0};
+    outlier worst = {.stratum = -1};
     double most = 0;
     for (const bluff_stratum *each = self->strata; each < self->strata + self->count; each++) {
         double sample = bluff_stratum_sample(each);
@@ -117,7 +117,7 @@ static outlier worst_outlier(const correction *self, int person)
                       fabs(self->value[person] - self->value[judge]);
         if (sample > 0 && pull > most) {
             most = pull;
-            worst = (outlier){each, judge, person};
+            worst = (outlier){each - self->strata, judge, person};
         }
     }
     return worst;
@@ -147,8 +147,8 @@ static void perturb(const correction *self, const bluff_stratum *stratum, outlie
     for (int judge = 0; judge < V; judge++)
         for (int person = 0; person < V; person++) {
             double count = judge == person ? 0 : stratum->pairs[judge][person];
-            bool is_added =
-                added.stratum == stratum && added.judge == judge && added.person == person;
+            bool is_added = added.stratum == stratum - self->strata && added.judge == judge &&
+                            added.person == person;
             double weight = draw_gamma(self->random, count + is_added * OUTLIER_WEIGHT);
             agreeing -= count;
             total += weight;
@@ -237,7 +237,7 @@ bluff_estimate bluff_corrected_mean(const bluff_verdict_tally *judged, const blu
 {
     correction self = {strata, count, value, dot(judged->counts, (double[V]){1, 1, 1, 1}),
                        .random = &(uint64_t){0}};
-    if (self.answers == 0 || !strata)
+    if (self.answers == 0)
         return (bluff_estimate){NAN, NAN, NAN};
     for (int i = 0; i < V; i++) {
         self.shares[i] = judged->counts[i] / self.answers;
