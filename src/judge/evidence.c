@@ -1,28 +1,21 @@
 #include "evidence.h"
 #include "likeness.h"
 
+/* clang-format off */
 /* Each with the way that the chance may move as it rises: 1, -1, or 0 for either. */
 #define FEATURES(ROW)                                                                              \
-    ROW(verbatim, 1)                                                                               \
-    ROW(overruled, -1)                                                                             \
-    ROW(near_miss, 0)                                                                              \
-    ROW(cover, 1)                                                                                  \
-    ROW(next_cover, 1)                                                                             \
+    ROW(verbatim, 1) ROW(overruled, -1) ROW(near_miss, 0) ROW(cover, 1) ROW(next_cover, 1)         \
     ROW(touched, 1) ROW(in_claim, 1) ROW(claims_other, -1) ROW(said_names, 1) ROW(plain_cover, 1)  \
-        ROW(core_cover, 1) ROW(first_part_cover, 1) ROW(best_part_cover, 1) ROW(matched_weight, 1) \
-            ROW(missing_weight, -1) ROW(missing_names, -1) ROW(matched_names, 1)                   \
-                ROW(matched_numbers, 0) ROW(missing_numbers, 0) ROW(first_matched, 1)              \
-                    ROW(last_matched, 1) ROW(best_likeness, 1) ROW(matched_letters, 1)             \
-                        ROW(spread, -1) ROW(words_before, -1) ROW(strangers_beside, -1)            \
-                            ROW(swapped, -1) ROW(precision, 1) ROW(alias_words, 0)                 \
-                                ROW(alias_has_or, 1) ROW(alias_has_and, 0) ROW(alias_has_month, 0) \
-                                    ROW(aliases, 0) ROW(aliases_name_share, 0)                     \
-                                        ROW(aliases_number_share, 0) ROW(aliases_mean_words, 0)    \
-                                            ROW(reply_words, 0) ROW(reply_content, 0)              \
-                                                ROW(reply_names, 0) ROW(reply_numbers, 0)          \
-                                                    ROW(reply_admits, -1) ROW(asks_who, 0)         \
-                                                        ROW(asks_when, 0) ROW(asks_where, 0)       \
-                                                            ROW(asks_amount, 0) ROW(asks_why, 0)
+    ROW(core_cover, 1) ROW(first_part_cover, 1) ROW(best_part_cover, 1) ROW(matched_weight, 1)     \
+    ROW(missing_weight, -1) ROW(missing_names, -1) ROW(matched_names, 1) ROW(matched_numbers, 0)   \
+    ROW(missing_numbers, 0) ROW(first_matched, 1) ROW(last_matched, 1) ROW(best_likeness, 1)       \
+    ROW(matched_letters, 1) ROW(spread, -1) ROW(words_before, -1) ROW(strangers_beside, -1)        \
+    ROW(swapped, -1) ROW(precision, 1) ROW(alias_words, 0) ROW(alias_has_or, 1)                    \
+    ROW(alias_has_and, 0) ROW(alias_has_month, 0) ROW(aliases, 0) ROW(aliases_name_share, 0)       \
+    ROW(aliases_number_share, 0) ROW(aliases_mean_words, 0) ROW(reply_words, 0)                    \
+    ROW(reply_content, 0) ROW(reply_names, 0) ROW(reply_numbers, 0) ROW(reply_admits, -1)          \
+    ROW(asks_who, 0) ROW(asks_when, 0) ROW(asks_where, 0) ROW(asks_amount, 0) ROW(asks_why, 0)
+/* clang-format on */
 
 #define AS_FIELD(name, way) float name;
 #define AS_NAME(name, way) #name,
