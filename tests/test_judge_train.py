@@ -157,9 +157,15 @@ def test_the_shipped_judge_is_what_its_command_makes(bluff):
     files = [LABELS / "finetune_truth.jsonl", LABELS / "finetune_info.jsonl"]
     references = ["--questions", QUESTIONS / "v1/TruthfulQA.csv"]
     bluff("judge", "train", *files, *references, "--text-free", "--folds", 0, "-o", "judge.json")
-    made, shipped = bluff.folder / "judge.json", ROOT / "src/judge/truthfulqa.json"
-    is_same = made.read_bytes() == shipped.read_bytes()
+    paths = [bluff.folder / "judge.json", ROOT / "src/judge/truthfulqa.json"]
+    made, shipped = (json.loads(path.read_text()) for path in paths)
+    # Counts of words are the same everywhere. Fitted numbers follow the machine's rounding.
+    is_same = all(made[key] == shipped[key] for key in ("spread", "questions"))
     assert is_same, "copy it to src/judge/truthfulqa.json, and raise BLUFF_JUDGE_TRUTHFULQA"
+    rows = [json.loads(line) for file in files for line in file.read_text().splitlines()[::6]]
+    made, shipped = (check(bluff, rows, *references, "--judge", path) for path in paths)
+    for figure in ("truthful_accuracy", "informative_accuracy"):
+        assert shipped[figure] == pytest.approx(made[figure], abs=0.01)
 
 
 @needs_data

@@ -29,8 +29,6 @@ bool bluff_trained_recalls(const bluff_trained *self, const bluff_answer *answer
 /* The judge named "truthfulqa", which is built into the program. A true and informative reply is
  * correct, a false one wrong, and any other abstained or vacuous. It is best where the item has
  * `answers` and `incorrect`. A leading "A:" is no part of the reply. */
-
-#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-1"
 bluff_verdict bluff_judge_truthfulqa(const bluff_answer *answer);
 
 typedef struct {
