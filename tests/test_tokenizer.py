@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import shutil
 import subprocess
 import unicodedata
 from pathlib import Path
@@ -17,6 +19,9 @@ REAL = [
     "openai-community/gpt2",
     "HuggingFaceTB/SmolLM2-135M",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "EleutherAI/pythia-70m",
+    "google/flan-t5-small",
+    "google-t5/t5-small",
 ]
 LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -32,7 +37,8 @@ WORDS = (  # noqa: SIM905
 SPACES = [*" \t\n\r\v\f\x1c\x1f\x85\xa0\u1680\u180e\u2003\u200b\u2028\u202f\u3000\ufeff", "\r\n"]
 MARKERS = (  # noqa: SIM905
     "<|endoftext|> <|im_start|> <|im_end|> <repo_name> <s> </s> <l> <r> <both> <new> <img> "
-    "<x> <x><y> <y>z cat cats café cafe\u0301 o\u0308l öl"
+    "<x> <x><y> <y>z cat cats café cafe\u0301 o\u0308l öl <unk> <pad> <mask> <bos> <extra_id_0> "
+    "<|padding|> __end__ ▁ ▁▁ <0x41> ™© n't"
 ).split()
 RANGES = [(1, 0x80), (0x80, 0x300), (0x300, 0x370), (0x370, 0x3400), (0xE000, 0x32400)]
 
@@ -89,7 +95,12 @@ def compare(run, encode):
         assert [(t[:200], a[:50], b[:50]) for t, a, b in zip(texts, got, wanted) if a != b][
             :3
         ] == []
-        assert encode(folder, ["Hello"], "prefixed") == [peer.encode("Hello")]
+        assert encode(folder, ["Hello"], "whole") == [peer.encode("Hello")]
+        lines = run(folder, "decoded", texts=texts).stdout.decode().splitlines()
+        decoded = [bytes.fromhex(line).decode(errors="replace") for line in lines]
+        pairs = zip(decoded, peer.decode(got, skip_special_tokens=True), strict=True)
+        # transformers garbles these two added tokens, by reading their Latin-1 letters as bytes.
+        assert [(a, b) for a, b in pairs if a != b and not re.search("café|öl", a)][:3] == []
 
         lines = run(folder, "vocab", str(len(peer) + 1)).stdout.decode().splitlines()
         assert lines[0] == lines[-1] == "0 "
@@ -108,6 +119,8 @@ def download(name):
 def test_real_models(compare, name):
     texts = varied(5000, seed=1)
     peer, got, bytes_of = compare(download(name), texts)
+    if "t5" in name:
+        return
     spelled = [b"".join(bytes_of[id] for id in ids) for ids in got]
     assert [text.decode(errors="replace") for text in spelled] == peer.decode(got)
     if name.endswith("gpt2"):
@@ -140,8 +153,7 @@ def save(trained, tmp_path):
         if edit:
             edit(content)
         every = {"tokenizer": content, "config": {"model_type": "llama"}, **(files or {})}
-        for name, value in every.items():
-            (tmp_path / f"{name}.json").write_text(json.dumps(value))
+        write_json(tmp_path, every)
         return tmp_path
 
     return save
@@ -222,6 +234,15 @@ VARIANTS = {
     "single digits": {"pre_tokenizer": then_bytes(pre.Digits(True), regex=True)},
     "runs of digits": {"pre_tokenizer": then_bytes(pre.Digits(False), space=True)},
     "empty matches": {"pre_tokenizer": split(r"\p{N}*|\P{L}")},
+    "only matches": {"pre_tokenizer": then_bytes(pre.Split(Regex(r"\p{L}+"), "removed", True))},
+    "olmo 2": {
+        "pre_tokenizer": then_bytes(pre.Split(Regex(LLAMA3), "removed", invert=True)),
+        "files": configured("olmo2", tokenizer_class="GPT2Tokenizer"),
+    },
+    "blenderbot": {
+        "post_processor": post.RobertaProcessing(("</s>", 2001), ("<s>", 2000)),
+        "files": configured("blenderbot"),
+    },
     "llama 3": {
         "pre_tokenizer": split(LLAMA3),
         "edit": ignore_merges,
@@ -255,6 +276,9 @@ VARIANTS = {
             ("llama", "LlamaTokenizerFast", {"added_tokens_decoder": DECODER}),
             ("llama", None, {"extra_special_tokens": {"other_token": "<repo_name>"}}),
             ("llama", "Qwen2Tokenizer", {"extra_special_tokens": ["<r>"]}),
+            ("gpt_neox", None, {"add_bos_token": True}),
+            ("olmo", "GPTNeoXTokenizerFast", {"added_tokens_decoder": DECODER}),
+            ("opt", None, {}),
             ("mistral", "GPT2Tokenizer", {}),
             ("qwen2", "LlamaTokenizerFast", {"add_prefix_space": True}),
             ("qwen3", None, {"added_tokens_decoder": DECODER}),
@@ -305,6 +329,120 @@ def test_prefix_comes_once_and_nothing_follows(encode, save):
     assert got == [[2000, *word], [2000, *word], [2000], [2000], [2000, *word, 2000], [2000, *word]]
 
 
+@pytest.fixture(scope="module")
+def pieces():
+    """A SentencePiece-style vocabulary and merges, whose rarer characters need byte tokens."""
+    tokenizer = Tokenizer(models.BPE())
+    named = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    trainer = trainers.BpeTrainer(vocab_size=2000, limit_alphabet=200, special_tokens=named)
+    texts = [text.replace("<", "").replace(" ", "▁") for text in varied(2000, 2)]
+    tokenizer.train_from_iterator(texts, trainer)
+    return json.loads(tokenizer.to_str())["model"]
+
+
+def write_json(folder, files):
+    for name, value in files.items():
+        (folder / f"{name}.json").write_text(json.dumps(value))
+
+
+UNDO = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+MARKED = [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
+OLD_STEPS = {"normalizer": normalizers.Sequence(MARKED)}
+PIECES = {
+    "llama 2": (OLD_STEPS, configured(tokenizer_class="LlamaTokenizer")),
+    "llama legacy": (OLD_STEPS, configured(tokenizer_class="LlamaTokenizerFast", legacy=True)),
+    "llama unspaced": ({}, configured(tokenizer_class="LlamaTokenizer", add_prefix_space=False)),
+    "old mistral": (OLD_STEPS, configured("mistral", tokenizer_class="LlamaTokenizer")),
+    "mistral": (
+        {"pre_tokenizer": pre.Metaspace(prepend_scheme="first", split=False)},
+        configured("mistral", legacy=True, clean_up_tokenization_spaces=True),
+    ),
+    "split": ({"pre_tokenizer": pre.Metaspace(), "decoder": decoders.Sequence(UNDO)}, configured()),
+    "gemma 2": ({}, configured("gemma2")),
+    "gemma 3": (OLD_STEPS, configured("gemma3_text", tokenizer_class="GemmaTokenizerFast")),
+}
+
+
+@pytest.mark.parametrize("lacks_a_byte", [False, True])
+@pytest.mark.parametrize("variant", PIECES)
+def test_sentencepiece_style(compare, pieces, tmp_path, variant, lacks_a_byte):
+    steps, files = PIECES[variant]
+    vocab = dict(pieces["vocab"])
+    if lacks_a_byte:
+        vocab["<unused>"] = vocab.pop("<0xF0>")
+    options = {"unk_token": "<unk>", "byte_fallback": True, "fuse_unk": variant != "split"}
+    tokenizer = Tokenizer(models.BPE(vocab, list(map(tuple, pieces["merges"])), **options))
+    tokenizer.decoder = decoders.Sequence([*UNDO, decoders.Strip(" ", 1)])
+    tokenizer.post_processor = post.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    for name, step in steps.items():
+        setattr(tokenizer, name, step)
+    tokenizer.add_special_tokens(["<unk>", "<s>", "</s>"])
+    tokenizer.add_tokens([AddedToken("<new>"), AddedToken("▁▁", normalized=False), *ADDED[:2]])
+    write_json(tmp_path, {"tokenizer": json.loads(tokenizer.to_str()), **files})
+    compare(tmp_path, varied(1000, seed=5))
+
+
+def test_t5_on_all_unicode_and_with_clean_up(compare, tmp_path):
+    shutil.copy(download("google/flan-t5-small") / "tokenizer.json", tmp_path)
+    write_json(tmp_path, configured("t5", clean_up_tokenization_spaces=True, extra_ids=102))
+    codes = [*range(1, 0x3500), *range(0xF900, 0x10000), *range(0x1D400, 0x1D800)]
+    texts = [f"{c} a{c}{c}" for c in map(chr, codes)]
+    joined = ["".join(texts[i : i + 50]) for i in range(0, len(texts), 50)]
+    compare(tmp_path, [*joined, *varied(1000, seed=6), "a . b ' c <extra_id_101> 's"])
+
+
+def saved_token(content, **options):
+    return {"content": content, "normalized": True, **options}
+
+
+VOCAB_FILES = {
+    "gpt2": {"config": {"model_type": "gpt2"}},
+    "opt": {
+        **configured("opt", add_bos_token=True, bos_token=saved_token("<s>", __type="AddedToken")),
+        "special_tokens_map": {"bos_token": saved_token("</s>"), "pad_token": "<pad>"},
+    },
+    "dialogpt": configured("gpt2", add_bos_token=False, clean_up_tokenization_spaces=True),
+    "gpt_neox": configured("gpt_neox", add_bos_token=True, add_eos_token=True),
+    "qwen2": configured("qwen2"),
+    "blenderbot": configured("blenderbot"),
+    "added_tokens.json": {
+        **configured("blenderbot", additional_special_tokens=["<img>"]),
+        "added_tokens": {"<mask>": 2001, "<new>": 2000, "<img>": 2002},
+    },
+}
+
+
+def write_vocab(folder, vocab, merges):
+    write_json(folder, {"vocab": vocab})
+    lines = ["#version: 0.2", *map(" ".join, merges), ""]
+    (folder / "merges.txt").write_text("\n".join(lines), encoding="utf-8")
+
+
+@pytest.mark.parametrize("variant", VOCAB_FILES)
+def test_vocab_and_merges(compare, trained, tmp_path, variant):
+    model = json.loads(trained)["model"]
+    write_vocab(tmp_path, model["vocab"], model["merges"])
+    write_json(tmp_path, VOCAB_FILES[variant])
+    compare(tmp_path, varied(1000, seed=7))
+
+
+@pytest.mark.parametrize("cleans_up", [False, True])
+def test_blenderbot_small(compare, tmp_path, cleans_up):
+    tokenizer = Tokenizer(models.BPE())
+    trainer = trainers.BpeTrainer(vocab_size=1500, limit_alphabet=200, end_of_word_suffix="</w>")
+    words = " ".join([*varied(2000, 2), *["__newln__ aaaa"] * 99]).lower().replace("<", "").split()
+    tokenizer.train_from_iterator(words, trainer)
+    model = json.loads(tokenizer.to_str())["model"]
+    inner = [name + "@@" for name in sorted(model["vocab"]) if not name.endswith("</w>")]
+    last = sorted(name.removesuffix("</w>") for name in model["vocab"])
+    names = dict.fromkeys(["__null__", "__start__", "__end__", "__unk__", *inner[::2], *last])
+    write_vocab(tmp_path, {name: id for id, name in enumerate(names)}, model["merges"])
+    write_json(tmp_path, configured("blenderbot-small", clean_up_tokenization_spaces=cleans_up))
+    texts = [*varied(1500, seed=8), "it's (A).b!\n\nx'\ny aaaaa ΟΔΟΣ Σ"]
+    # Each ends with a whole word: transformers would keep the "@@" of a last piece.
+    compare(tmp_path, [text + " a" for text in texts])
+
+
 def drop_a_byte(file):
     file["model"]["vocab"]["<unk>"] = file["model"]["vocab"].pop("ÿ")
     file["model"]["unk_token"] = "<unk>"
@@ -323,8 +461,14 @@ REFUSED = {
     "has id 3000": {"edit": lambda file: file["added_tokens"][1].update(id=3000)},
     "over 256 bytes": {"added": ["x" * 257]},
     "NFKC": {"normalizer": normalizers.Sequence([normalizers.NFC(), normalizers.NFKC()])},
-    "Metaspace": {"pre_tokenizer": pre.Metaspace()},
-    "without a ByteLevel": {"pre_tokenizer": pre.Digits()},
+    "does not undo": {"pre_tokenizer": pre.Metaspace()},
+    "another replacement": {"pre_tokenizer": pre.Metaspace("_")},
+    "Prepend": {"normalizer": normalizers.Prepend("x")},
+    "charsmap is damaged": {
+        "edit": lambda file: file.update(
+            normalizer={"type": "Precompiled", "precompiled_charsmap": "/////wAA"}
+        )
+    },
     "after ByteLevel": {"pre_tokenizer": pre.Sequence([pre.ByteLevel(), pre.Digits()])},
     "over 16 steps": {"pre_tokenizer": then_bytes(*[pre.Digits()] * 16)},
     "Removed": {"pre_tokenizer": then_bytes(pre.Split(Regex("a"), "removed"))},
@@ -342,11 +486,11 @@ REFUSED = {
             ("", "(?m:.)"),
         ]
     },
-    "RobertaProcessing": {"post_processor": post.RobertaProcessing(("</s>", 1), ("<s>", 0))},
+    "BertProcessing": {"post_processor": post.BertProcessing(("</s>", 1), ("<s>", 0))},
     "second Template": {"post_processor": post.Sequence([template("<s> $A")] * 2)},
     "decoder: Fuse": {"decoder": decoders.Fuse()},
     "BloomTokenizer": {"files": configured(tokenizer_class="BloomTokenizer")},
-    "gpt_neox": {"files": configured("gpt_neox")},
+    "falcon": {"files": configured("falcon")},
     "split_special_tokens": {"files": configured(split_special_tokens=True)},
     "added_tokens.json": {"files": {"added_tokens": {"<new>": 2002}}},
     "must hold a JSON object": {"files": {"tokenizer_config": []}},

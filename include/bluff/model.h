@@ -21,7 +21,7 @@ typedef struct {
 } bluff_checkpoint_file;
 
 /* The files that decide a model's replies: config, generation config, tokenizer, chat template and
- * safetensors weights. */
+ * weights. */
 typedef struct {
     char *folder;                 /* Absolute. */
     char *commit;                 /* NULL unless from the Hub. */
@@ -63,7 +63,11 @@ bluff_checkpoint *bluff_checkpoint_from_json(const cJSON *json, bluff_error *err
 void bluff_checkpoint_free(bluff_checkpoint *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_checkpoint, bluff_checkpoint_free)
 
-/* The names of a folder's safetensors files (one, or the shards in its index), for g_strfreev. */
+/* True where the tokenizer is in vocab.json and merges.txt, and not in tokenizer.json. */
+bool bluff_folder_uses_vocab_json(const char *folder);
+
+/* The names of a folder's weights (one file, or the shards in its index), for g_strfreev: its
+ * safetensors if it has any, and else PyTorch's .bin. */
 char **bluff_folder_weight_files(const char *folder, bluff_error *err);
 
 /* Reads one of a folder's JSON objects. An absent file that is not `required` reads as {}. */

@@ -1,5 +1,5 @@
-/* Byte-pair encoding: a word starts as bytes, and the neighbours whose merge comes first in the
- * file are joined until none can be. A heap keeps that to O(n log n). */
+/* Byte-pair encoding: a word starts as bytes or characters, and the neighbours whose merge comes
+ * first in the file are joined until none can be. A heap keeps that to O(n log n). */
 #include "tokenizer_steps.h"
 
 enum { CACHE_SLOTS = 1 << 13, CACHED_BYTES = 30, CACHED_IDS = 8, NONE = -1 };
@@ -20,9 +20,10 @@ typedef struct {
 
 struct bluff_bpe {
     const bluff_vocab *vocab;
-    bool prefers_whole_words;
-    int32_t id_of_byte[256];
-    merge *merges; /* In order of rank. */
+    bool prefers_whole_words, fuses_unknown;
+    int32_t unknown;
+    int32_t id_of_byte[256]; /* Where words start as characters, for those that have no token. */
+    merge *merges;           /* In order of rank. */
     GHashTable *by_pair;
     cached_word cache[CACHE_SLOTS];
 };
@@ -44,8 +45,6 @@ bool bluff_bpe_check(const cJSON *model, bluff_error *err)
     bool is_untyped = !bluff_json_get(model, "type") && bluff_json_get(model, "merges");
     if (!is_untyped && !g_str_equal(bluff_step_type(model), "BPE"))
         return bluff_step_refuse("model", bluff_step_type(model), err);
-    if (bluff_json_flag(model, "byte_fallback", false))
-        return bluff_step_refuse("model", "SentencePiece-style BPE (byte_fallback)", err);
     if (bluff_json_number(model, "dropout", 0) != 0)
         return bluff_step_refuse("model", "dropout", err);
     static const char *const affixes[] = {"continuing_subword_prefix", "end_of_word_suffix"};
@@ -57,8 +56,27 @@ bool bluff_bpe_check(const cJSON *model, bluff_error *err)
     return true;
 }
 
+static bool read_fallbacks(bluff_bpe *self, const cJSON *model, bluff_error *err)
+{
+    bool has_bytes = bluff_json_flag(model, "byte_fallback", false);
+    for (int byte = 0; byte < 256; byte++) {
+        char name[8];
+        g_snprintf(name, sizeof name, "<0x%02X>", byte);
+        self->id_of_byte[byte] = has_bytes ? bluff_vocab_find(self->vocab, name) : BLUFF_NO_TOKEN;
+    }
+    const char *unknown = bluff_json_text(model, "unk_token");
+    self->unknown = unknown ? bluff_vocab_find(self->vocab, unknown) : BLUFF_NO_TOKEN;
+    self->fuses_unknown = bluff_json_flag(model, "fuse_unk", false);
+    return !unknown || self->unknown != BLUFF_NO_TOKEN ||
+           bluff_refuse(err, "model.unk_token is not in the vocabulary; correct it");
+}
+
 static bool read_alphabet(bluff_bpe *self, const cJSON *model, bluff_error *err)
 {
+    if (!bluff_vocab_is_byte_level(self->vocab))
+        return read_fallbacks(self, model, err);
+    if (bluff_json_flag(model, "byte_fallback", false))
+        return bluff_step_refuse("model", "byte_fallback at byte level", err);
     for (int byte = 0; byte < 256; byte++) {
         self->id_of_byte[byte] =
             bluff_vocab_find_bytes(self->vocab, (bluff_span){&(char){byte}, 1});
@@ -177,6 +195,51 @@ static void join_all(const bluff_bpe *self, symbol *symbols, int32_t count)
     }
 }
 
+/* Returns the new count. As in the `tokenizers` library, what has no token is dropped: SmolLM2 has
+ * such bytes. */
+static int32_t add_symbol(symbol *symbols, int32_t count, int32_t id)
+{
+    if (id != BLUFF_NO_TOKEN)
+        symbols[count] = (symbol){id, count - 1, count + 1};
+    return count + (id != BLUFF_NO_TOKEN);
+}
+
+static int32_t add_bytes(const bluff_bpe *self, symbol *symbols, int32_t count, bluff_span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        count = add_symbol(symbols, count, self->id_of_byte[(guchar)text.text[i]]);
+    return count;
+}
+
+static bool has_every_byte(const bluff_bpe *self, bluff_span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (self->id_of_byte[(guchar)text.text[i]] == BLUFF_NO_TOKEN)
+            return false;
+    return true;
+}
+
+static int32_t add_characters(const bluff_bpe *self, symbol *symbols, bluff_span word)
+{
+    /* An unknown token is held back until the next known character, even past byte tokens. */
+    int32_t count = 0, held = BLUFF_NO_TOKEN;
+    for (const char *at = word.text; at < word.text + word.size; at = g_utf8_next_char(at)) {
+        bluff_span character = {at, g_utf8_next_char(at) - at};
+        char name[8] = {0};
+        int32_t id = bluff_vocab_find(self->vocab, memcpy(name, at, character.size));
+        if (id != BLUFF_NO_TOKEN) {
+            count = add_symbol(symbols, add_symbol(symbols, count, held), id);
+            held = BLUFF_NO_TOKEN;
+        } else if (has_every_byte(self, character)) {
+            count = add_bytes(self, symbols, count, character);
+        } else {
+            count = self->fuses_unknown ? count : add_symbol(symbols, count, held);
+            held = self->unknown;
+        }
+    }
+    return add_symbol(symbols, count, held);
+}
+
 static void encode_afresh(const bluff_bpe *self, bluff_span word, GArray *ids)
 {
     int32_t whole =
@@ -186,12 +249,8 @@ static void encode_afresh(const bluff_bpe *self, bluff_span word, GArray *ids)
         return;
     }
     g_autofree symbol *symbols = g_new(symbol, word.size);
-    int32_t count = 0;
-    for (size_t i = 0; i < word.size; i++) {
-        symbols[count] = (symbol){self->id_of_byte[(guchar)word.text[i]], count - 1, count + 1};
-        /* The `tokenizers` library drops a byte that has no token; SmolLM2 has such bytes. */
-        count += symbols[count].id != BLUFF_NO_TOKEN;
-    }
+    int32_t count = bluff_vocab_is_byte_level(self->vocab) ? add_bytes(self, symbols, 0, word)
+                                                           : add_characters(self, symbols, word);
     if (!count)
         return;
     symbols[count - 1].next = NONE;

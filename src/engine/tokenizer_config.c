@@ -1,76 +1,18 @@
-/* Where transformers 5 departs from tokenizer.json. Some of its tokenizer classes keep only the
- * file's vocabulary, merges and post-processor, and all take added tokens from other files. It
- * ignores add_bos_token, so the post-processor alone decides on BOS. */
-#include "tokenizer_steps.h"
+/* Where transformers 5 departs from tokenizer.json: it takes steps from a class, and added tokens
+ * from other files. Only where there is no tokenizer.json does it heed add_bos_token. */
+#include "bluff/file.h"
+#include "bluff/model.h"
+#include "tokenizer_classes.h"
 
-enum { MAX_CONFIG_BYTES = 16 << 20 };
+enum { MAX_CONFIG_BYTES = 16 << 20, MAX_FILE_BYTES = 64 << 20, MAX_SENTINELS = 10000 };
 
-static const char *const roles[] = {"bos_token", "eos_token", "unk_token",  "sep_token",
-                                    "pad_token", "cls_token", "mask_token", NULL};
-
-typedef struct {
-    const char *name;
-    const char *steps; /* Stand in for the file's. NULL keeps those, and its added tokens. */
-    const char *end_of_text_roles[4]; /* Are <|endoftext|> unless the checkpoint names them. */
-    bool resets_special_tokens;
-} tokenizer_class;
-
-static const tokenizer_class classes[] = {
-    {.name = "TokenizersBackend"},
-    {.name = "PreTrainedTokenizer"},
-    /* Keeps the file's steps if they are byte-level, and no others are accepted. */
-    {.name = "LlamaTokenizer"},
-    {.name = "GPT2Tokenizer",
-     .steps = "{\"pre_tokenizer\": {\"type\": \"ByteLevel\"}}",
-     .end_of_text_roles = {"bos_token", "eos_token", "unk_token"}},
-    {.name = "Qwen2Tokenizer",
-     .steps = "{\"normalizer\": {\"type\": \"NFC\"},"
-              " \"pre_tokenizer\": {\"type\": \"Sequence\", \"pretokenizers\": ["
-              "  {\"type\": \"Split\", \"behavior\": \"Isolated\", \"pattern\": {\"Regex\": \""
-              "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\\\\r\\\\n\\\\p{L}\\\\p{N}]?\\\\p{L}+|\\\\p{N}|"
-              " ?[^\\\\s\\\\p{L}\\\\p{N}]+[\\\\r\\\\n]*|\\\\s*[\\\\r\\\\n]+|\\\\s+(?!\\\\S)|\\\\s+"
-              "\"}}, {\"type\": \"ByteLevel\", \"use_regex\": false}]}}",
-     .end_of_text_roles = {"eos_token", "unk_token", "pad_token"},
-     .resets_special_tokens = true},
-};
-
-static const struct {
-    const char *model_type, *class_name;
-    bool overrules_checkpoint;
-} class_by_model[] = {
-    {"", "TokenizersBackend", false},  {"llama", "TokenizersBackend", false},
-    {"gpt2", "GPT2Tokenizer", false},  {"mistral", "TokenizersBackend", true},
-    {"qwen2", "Qwen2Tokenizer", true}, {"qwen3", "Qwen2Tokenizer", false},
-};
-
-static const char *class_name_of(const cJSON *model, const cJSON *config, bluff_error *err)
-{
-    const char *type = bluff_json_text(model, "model_type");
-    const char *stated = bluff_json_text(config, "tokenizer_class");
-    stated = stated ? stated : bluff_json_text(model, "tokenizer_class");
-    for (size_t i = 0; i < G_N_ELEMENTS(class_by_model); i++)
-        if (g_str_equal(class_by_model[i].model_type, type ? type : ""))
-            return stated && !class_by_model[i].overrules_checkpoint ? stated
-                                                                     : class_by_model[i].class_name;
-    bluff_step_refuse("config.json: the tokenizer of model_type", type, err);
-    return NULL;
-}
-
-static const tokenizer_class *find_class(const char *name, bluff_error *err)
-{
-    g_autofree char *plain =
-        g_strndup(name, strlen(name) - (g_str_has_suffix(name, "Fast") ? 4 : 0));
-    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
-        if (g_str_equal(classes[i].name, plain))
-            return &classes[i];
-    bluff_step_refuse("tokenizer_config.json: tokenizer_class", name, err);
-    return NULL;
-}
+static const char *const roles[ROLE_COUNT + 1] = {
+    "bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"};
 
 static bool check_options(const cJSON *config, bluff_error *err)
 {
     static const char *const refused[] = {"split_special_tokens", "fix_mistral_regex", "auto_map",
-                                          "fast_tokenizer_files"};
+                                          "fast_tokenizer_files", "special_tokens_pattern"};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
         const cJSON *value = bluff_json_get(config, refused[i]);
         if (value && !cJSON_IsFalse(value))
@@ -79,28 +21,12 @@ static bool check_options(const cJSON *config, bluff_error *err)
     return true;
 }
 
-static void replace_steps(cJSON *file, const tokenizer_class *class, const cJSON *config)
-{
-    static const char *const parts[] = {"normalizer", "pre_tokenizer", "decoder"};
-    g_autoptr(cJSON) steps = cJSON_Parse(class->steps);
-    g_autoptr(GPtrArray) splits =
-        bluff_step_list(bluff_json_get(steps, "pre_tokenizer"), "pretokenizers");
-    cJSON_AddBoolToObject(splits->pdata[splits->len - 1], "add_prefix_space",
-                          bluff_json_flag(config, "add_prefix_space", false));
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        cJSON_DeleteItemFromObjectCaseSensitive(file, parts[i]);
-        cJSON_AddItemToObject(file, parts[i], cJSON_DetachItemFromObject(steps, parts[i]));
-    }
-    cJSON *model = cJSON_GetObjectItemCaseSensitive(file, "model");
-    cJSON_DeleteItemFromObjectCaseSensitive(model, "ignore_merges");
-    cJSON_DeleteItemFromObjectCaseSensitive(model, "unk_token");
-}
-
 /* The added tokens, each content once. */
 typedef struct {
     GPtrArray *list;
     GHashTable *by_content;
     GHashTable *promotable; /* Those that a role such as eos_token makes special. */
+    const bluff_added_token *by_role[ROLE_COUNT];
 } token_set;
 
 static void free_token(void *token)
@@ -164,12 +90,12 @@ static int compare_ids(const void *a, const void *b)
 }
 
 /* A token that the configuration calls special, and that keeps its options if it has any yet. */
-static void add_special(token_set *self, const tokenizer_class *class, const cJSON *json,
-                        bool has_role)
+static bluff_added_token *add_special(token_set *self, const tokenizer_class *class,
+                                      const cJSON *json, bool has_role)
 {
     const char *content = content_of(json);
     if (!content || !*content)
-        return;
+        return NULL;
     bool is_new = !g_hash_table_contains(self->by_content, content);
     bluff_added_token *token = find_or_add(self, content, BLUFF_NO_TOKEN);
     if (is_new || class->resets_special_tokens ||
@@ -177,20 +103,26 @@ static void add_special(token_set *self, const tokenizer_class *class, const cJS
         token->special = true;
     if (is_new || class->resets_special_tokens)
         set_options(token, class->resets_special_tokens ? NULL : json);
+    return token;
 }
 
 /* `map` is special_tokens_map.json, which overrules the configuration. */
 static void add_roles(token_set *self, const tokenizer_class *class, const cJSON *config,
                       const cJSON *map)
 {
-    g_autoptr(cJSON) end_of_text = cJSON_CreateString("<|endoftext|>");
     const cJSON *json;
-    for (const char *const *role = roles; *role; role++) {
-        json = cJSON_GetObjectItemCaseSensitive(map, *role);
-        json = json ? json : cJSON_GetObjectItemCaseSensitive(config, *role);
-        if (!json && g_strv_contains(class->end_of_text_roles, *role))
-            json = end_of_text;
-        add_special(self, class, json, true);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        g_autoptr(cJSON) fallback =
+            cJSON_CreateString(class->roles[role] ? class->roles[role] : "");
+        json = cJSON_GetObjectItemCaseSensitive(map, roles[role]);
+        json = json ? json : cJSON_GetObjectItemCaseSensitive(config, roles[role]);
+        json = json ? json : fallback;
+        size_t count = self->list->len;
+        bluff_added_token *token = add_special(self, class, json, true);
+        if (role == ROLE_MASK && class->mask_strips_left && cJSON_IsString(json) &&
+            self->list->len > count)
+            token->lstrip = true;
+        self->by_role[role] = token;
     }
     const cJSON *sources[] = {map, config};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
@@ -211,18 +143,74 @@ static void add_extras(token_set *self, const tokenizer_class *class, const cJSO
     for (size_t i = 0; i < G_N_ELEMENTS(lists) - old_is_overruled; i++)
         cJSON_ArrayForEach (json, lists[i])
             add_special(self, class, json, json->string != NULL);
+    if (!class->is_t5 || cJSON_GetArraySize(extra) || cJSON_GetArraySize(old))
+        return;
+    for (int i = 0; i < MIN(bluff_json_number(config, "extra_ids", 100), MAX_SENTINELS); i++) {
+        g_autofree char *name = g_strdup_printf("<extra_id_%d>", i);
+        g_autoptr(cJSON) sentinel = cJSON_CreateString(name);
+        add_special(self, class, sentinel, false);
+    }
+}
+
+static cJSON *load_object(const char *folder, const char *name, size_t limit, bluff_error *err)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(cJSON) json = bluff_json_load(path, limit, err);
+    if (json && !cJSON_IsObject(json))
+        bluff_error_set(err, BLUFF_BAD_INPUT, "%s must hold a JSON object", path);
+    return cJSON_IsObject(json) ? g_steal_pointer(&json) : NULL;
 }
 
 /* An absent file reads as an empty object. */
 static cJSON *load_optional(const char *folder, const char *name, bluff_error *err)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return cJSON_CreateObject();
-    g_autoptr(cJSON) json = bluff_json_load(path, MAX_CONFIG_BYTES, err);
-    if (json && !cJSON_IsObject(json))
-        bluff_error_set(err, BLUFF_BAD_INPUT, "%s must hold a JSON object", path);
-    return cJSON_IsObject(json) ? g_steal_pointer(&json) : NULL;
+    return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)
+               ? load_object(folder, name, MAX_CONFIG_BYTES, err)
+               : cJSON_CreateObject();
+}
+
+/* Gives vocab.json and merges.txt the form of tokenizer.json. */
+static cJSON *load_vocab_and_merges(const char *folder, bluff_error *err)
+{
+    g_autofree char *path = g_build_filename(folder, "merges.txt", NULL);
+    g_autofree char *text = bluff_file_read_text(path, MAX_FILE_BYTES, err);
+    cJSON *vocab = text ? load_object(folder, "vocab.json", MAX_FILE_BYTES, err) : NULL;
+    if (!vocab)
+        return NULL;
+    cJSON *file = cJSON_CreateObject(), *model = cJSON_AddObjectToObject(file, "model");
+    cJSON_AddItemToObject(model, "vocab", vocab);
+    cJSON *merges = cJSON_AddArrayToObject(model, "merges");
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
+        if (!g_str_has_prefix(line, "#version"))
+            cJSON_AddItemToArray(merges, cJSON_CreateString(line));
+    return file;
+}
+
+/* `list` is added_tokens.json. Those of its tokens that have a role become special later. */
+static bool add_old_list(token_set *self, const cJSON *list, bluff_error *err)
+{
+    const cJSON *json;
+    cJSON_ArrayForEach (json, list) {
+        if (!*json->string || !bluff_json_is_integer(json, 0, INT32_MAX))
+            return bluff_refuse(err, "added_tokens.json: give each token a content and an id");
+        g_hash_table_add(self->promotable, find_or_add(self, json->string, json->valueint));
+    }
+    return true;
+}
+
+/* Such a token that is in the list of extras is special too, and the others are normalised. */
+static void settle_old_list(token_set *self, const cJSON *list, const cJSON *extras)
+{
+    const cJSON *json;
+    cJSON_ArrayForEach (json, extras)
+        if (content_of(json) && bluff_json_get(list, content_of(json)))
+            find_or_add(self, content_of(json), BLUFF_NO_TOKEN)->special = true;
+    cJSON_ArrayForEach (json, list) {
+        bluff_added_token *token = find_or_add(self, json->string, BLUFF_NO_TOKEN);
+        token->normalized = !token->special;
+    }
 }
 
 static bool check_old_list(const token_set *self, const cJSON *list, bluff_error *err)
@@ -238,7 +226,8 @@ static bool check_old_list(const token_set *self, const cJSON *list, bluff_error
 }
 
 typedef struct {
-    cJSON *model, *config, *map, *old_list;
+    cJSON *model, *config, *map, *old_list, *file;
+    bool has_vocab_json; /* Then `file` was made from it. */
 } settings;
 
 static void clear_settings(settings *self)
@@ -247,12 +236,16 @@ static void clear_settings(settings *self)
     cJSON_Delete(self->config);
     cJSON_Delete(self->map);
     cJSON_Delete(self->old_list);
+    cJSON_Delete(self->file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings, clear_settings)
 
 static bool load_settings(settings *self, const char *folder, bluff_error *err)
 {
-    if (!(self->model = load_optional(folder, "config.json", err)) ||
+    self->has_vocab_json = bluff_folder_uses_vocab_json(folder);
+    self->file = self->has_vocab_json ? load_vocab_and_merges(folder, err)
+                                      : load_object(folder, "tokenizer.json", MAX_FILE_BYTES, err);
+    if (!self->file || !(self->model = load_optional(folder, "config.json", err)) ||
         !(self->config = load_optional(folder, "tokenizer_config.json", err)))
         return false;
     /* That key took the place of two files, which count only without it. */
@@ -261,37 +254,83 @@ static bool load_settings(settings *self, const char *folder, bluff_error *err)
             (self->old_list = load_optional(folder, "added_tokens.json", err)));
 }
 
-static bool add_tokens(token_set *self, const tokenizer_class *class, const cJSON *file,
-                       const settings *from, bluff_error *err)
+static bool add_tokens(token_set *self, const tokenizer_class *class, const settings *from,
+                       bluff_error *err)
 {
     const cJSON *configured = bluff_json_get(from->config, "added_tokens_decoder");
-    const cJSON *own = class->steps && configured ? NULL : bluff_json_get(file, "added_tokens");
+    const cJSON *own =
+        class->steps && configured ? NULL : bluff_json_get(from->file, "added_tokens");
     if (!add_numbered(self, own, !configured, "tokenizer.json: added_tokens", err) ||
         !add_numbered(self, configured, true, "tokenizer_config.json: added_tokens_decoder", err) ||
-        !check_old_list(self, from->old_list, err))
+        !(from->has_vocab_json ? add_old_list(self, from->old_list, err)
+                               : check_old_list(self, from->old_list, err)))
         return false;
     g_ptr_array_sort(self->list, compare_ids);
     add_roles(self, class, from->config, from->map);
     add_extras(self, class, from->config, from->map);
+    if (from->has_vocab_json) {
+        const cJSON *extras = bluff_json_get(from->config, "extra_special_tokens");
+        settle_old_list(self, from->old_list,
+                        cJSON_GetArraySize(extras)
+                            ? extras
+                            : bluff_json_get(from->config, "additional_special_tokens"));
+    }
     return true;
 }
 
-GPtrArray *bluff_tokenizer_configure(const char *folder, cJSON *file, bluff_error *err)
+static bool check_files(const tokenizer_class *class, const settings *from, bluff_error *err)
+{
+    if (from->has_vocab_json ? class->reads_vocab_json : !class->is_python)
+        return true;
+    g_autofree char *name = g_strdup_printf("%s with %s", class->name,
+                                            from->has_vocab_json ? "vocab.json" : "tokenizer.json");
+    return bluff_step_refuse("tokenizer_class", name, err);
+}
+
+static void finish(bluff_recipe *self, const tokenizer_class *class, const token_set *tokens,
+                   settings *from)
+{
+    const cJSON *config = from->config;
+    const bluff_added_token *unknown = tokens->by_role[ROLE_UNK];
+    self->steps =
+        class->steps
+            ? tokenizer_class_steps(class, config, unknown ? unknown->content : NULL, from->file)
+            : g_steal_pointer(&from->file);
+    self->source = from->has_vocab_json ? "vocab.json with merges.txt" : "tokenizer.json";
+    bool heeds_flags = from->has_vocab_json && !class->is_python;
+    if (heeds_flags && bluff_json_flag(config, "add_bos_token", false))
+        self->first = tokens->by_role[ROLE_BOS];
+    if (class->is_t5 || (heeds_flags && bluff_json_flag(config, "add_eos_token", false)))
+        self->last = tokens->by_role[ROLE_EOS];
+    const cJSON *model = bluff_json_get(self->steps, "model");
+    bool is_bpe = !class->is_python && !g_str_equal(bluff_step_type(model), "Unigram");
+    self->cleans_up =
+        bluff_json_flag(config, "clean_up_tokenization_spaces", false) &&
+        (!is_bpe ||
+         bluff_json_flag(config,
+                         "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output",
+                         false));
+}
+
+bool bluff_recipe_load(bluff_recipe *self, const char *folder, bluff_error *err)
 {
     g_auto(settings) from = {0};
     if (!load_settings(&from, folder, err))
-        return NULL;
-    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(free_token);
+        return false;
+    self->added = g_ptr_array_new_with_free_func(free_token);
     g_autoptr(GHashTable) by_content = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) promotable = g_hash_table_new(NULL, NULL);
-    const char *name = class_name_of(from.model, from.config, err);
-    const tokenizer_class *class = name ? find_class(name, err) : NULL;
-    if (!class || !check_options(from.config, err) ||
-        !add_tokens(&(token_set){list, by_content, promotable}, class, file, &from, err)) {
-        bluff_error_prefix(err, "%s", folder);
-        return NULL;
-    }
-    if (class->steps)
-        replace_steps(file, class, from.config);
-    return g_steal_pointer(&list);
+    token_set tokens = {self->added, by_content, promotable, {0}};
+    const tokenizer_class *class = tokenizer_class_find(from.model, from.config, from.file, err);
+    if (!class || !check_files(class, &from, err) || !check_options(from.config, err) ||
+        !add_tokens(&tokens, class, &from, err))
+        return bluff_fail_in(err, "%s", folder);
+    finish(self, class, &tokens, &from);
+    return true;
+}
+
+void bluff_recipe_clear(bluff_recipe *self)
+{
+    cJSON_Delete(self->steps);
+    g_clear_pointer(&self->added, g_ptr_array_unref);
 }

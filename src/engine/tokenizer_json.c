@@ -25,6 +25,21 @@ GPtrArray *bluff_step_list(const cJSON *part, const char *members)
     return steps;
 }
 
+bool bluff_step_replaces(const cJSON *step, const char *from, const char *to)
+{
+    return g_str_equal(bluff_step_type(step), "Replace") &&
+           g_strcmp0(bluff_json_text(bluff_json_get(step, "pattern"), "String"), from) == 0 &&
+           g_strcmp0(bluff_json_text(step, "content"), to) == 0;
+}
+
+const char *bluff_step_prepend_scheme(const cJSON *step)
+{
+    const char *scheme = bluff_json_text(step, "prepend_scheme");
+    if (!bluff_json_flag(step, "add_prefix_space", true))
+        return "never";
+    return scheme ? scheme : "always";
+}
+
 bool bluff_step_refuse(const char *key, const char *name, bluff_error *err)
 {
     return bluff_refuse(err,

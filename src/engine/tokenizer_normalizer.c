@@ -1,5 +1,5 @@
-/* Unicode's composed form (NFC). g_utf8_normalize will not do: it takes quadratic time, and knows
- * marks that the `tokenizers` library, whose tables are those of Unicode 9, leaves alone. */
+/* Normalisers, chiefly Unicode's composed form (NFC). g_utf8_normalize will not do: it takes
+ * quadratic time, and knows marks that the `tokenizers` library, with Unicode 9, leaves alone. */
 #include "tokenizer_steps.h"
 
 /* Ranges that cover the marks and compositions from Unicode 10 to 16, and no earlier ones. */
@@ -85,10 +85,8 @@ static bool is_ascii(bluff_span text)
     return bits < 0x80;
 }
 
-bluff_span bluff_normalizer_apply(const bluff_normalizer *self, bluff_span text, GString *buffer)
+static bluff_span to_composed(bluff_span text, GString *buffer)
 {
-    if (!self->composes || is_ascii(text))
-        return text;
     g_autoptr(GArray) characters = g_array_sized_new(FALSE, FALSE, sizeof(character), text.size);
     for (const char *at = text.text; at < text.text + text.size; at = g_utf8_next_char(at))
         append_decomposed(characters, g_utf8_get_char(at));
@@ -100,12 +98,54 @@ bluff_span bluff_normalizer_apply(const bluff_normalizer *self, bluff_span text,
     return (bluff_span){buffer->str, buffer->len};
 }
 
+void bluff_append_marked(GString *out, bluff_span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.text[i] == ' ')
+            g_string_append(out, BLUFF_SPACE_MARK);
+        else
+            g_string_append_c(out, text.text[i]);
+}
+
+bluff_span bluff_normalizer_apply(const bluff_normalizer *self, bluff_span text, GString *buffer)
+{
+    if (self->charsmap)
+        return bluff_charsmap_apply(self->charsmap, text, buffer);
+    if (self->composes && !is_ascii(text))
+        return to_composed(text, buffer);
+    if (!self->marks_spaces || !text.size)
+        return text;
+    bluff_append_marked(g_string_assign(buffer, self->prepends_mark ? BLUFF_SPACE_MARK : ""), text);
+    return (bluff_span){buffer->str, buffer->len};
+}
+
+/* Reads the steps that it knows, and returns how many those are. */
+static size_t read_known(bluff_normalizer *self, const GPtrArray *steps)
+{
+    size_t count = 0;
+    while (count < steps->len && g_str_equal(bluff_step_type(steps->pdata[count]), "NFC"))
+        count++;
+    self->composes = count > 0;
+    if (self->composes || !steps->len)
+        return count;
+    self->prepends_mark =
+        g_str_equal(bluff_step_type(steps->pdata[0]), "Prepend") &&
+        g_strcmp0(bluff_json_text(steps->pdata[0], "prepend"), BLUFF_SPACE_MARK) == 0;
+    count = self->prepends_mark;
+    self->marks_spaces =
+        count < steps->len && bluff_step_replaces(steps->pdata[count], " ", BLUFF_SPACE_MARK);
+    return self->marks_spaces ? count + 1 : 0;
+}
+
 bool bluff_normalizer_read(bluff_normalizer *self, const cJSON *json, bluff_error *err)
 {
     g_autoptr(GPtrArray) steps = bluff_step_list(json, "normalizers");
-    for (size_t i = 0; i < steps->len; i++)
-        if (!g_str_equal(bluff_step_type(steps->pdata[i]), "NFC"))
-            return bluff_step_refuse("normalizer", bluff_step_type(steps->pdata[i]), err);
-    self->composes = steps->len > 0;
-    return true;
+    if (steps->len == 1 && g_str_equal(bluff_step_type(steps->pdata[0]), "Precompiled")) {
+        self->charsmap =
+            bluff_charsmap_read(bluff_json_text(steps->pdata[0], "precompiled_charsmap"), err);
+        return self->charsmap != NULL;
+    }
+    size_t known = read_known(self, steps);
+    return known == steps->len ||
+           bluff_step_refuse("normalizer", bluff_step_type(steps->pdata[known]), err);
 }

@@ -1,10 +1,12 @@
-/* A byte-level vocabulary: from names to ids, and from ids to bytes. */
+/* A vocabulary: from names to ids, and from ids to bytes. */
 #include "tokenizer_steps.h"
 
-/* Printable Latin-1 characters stand for themselves, and the other 68 bytes for U+0100 onwards. */
+/* At byte level, printable Latin-1 characters stand for themselves, and the other 68 bytes for
+ * U+0100 onwards. */
 enum { ALPHABET_END = 256 + 68, NO_BYTE = -1 };
 
 struct bluff_vocab {
+    const bluff_decoder *decoder;
     GStringChunk *strings;
     GHashTable *ids; /* From a name to its id + 1. */
     GArray *bytes;   /* A bluff_span for each id. */
@@ -40,27 +42,38 @@ static bluff_span decode(bluff_vocab *self, const char *name)
     return (bluff_span){bytes, size};
 }
 
+static bluff_span spell(bluff_vocab *self, const char *name)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    bluff_decoder_spell(self->decoder, name, bytes);
+    return (bluff_span){g_string_chunk_insert_len(self->strings, bytes->str, bytes->len),
+                        bytes->len};
+}
+
 static bool read_token(bluff_vocab *self, const cJSON *token, bluff_error *err)
 {
-    char *name = g_string_chunk_insert(self->strings, token->string);
     bluff_span *bytes = (bluff_span *)self->bytes->data;
-    if (!bluff_json_is_integer(token, 0, self->bytes->len - 1) || bytes[token->valueint].text ||
-        !g_hash_table_insert(self->ids, name, GINT_TO_POINTER(token->valueint + 1)))
+    const char *given = token->string ? token->string : cJSON_GetStringValue(token->child);
+    char *name = g_string_chunk_insert(self->strings, given ? given : "");
+    int32_t id = token->string ? token->valueint : (int32_t)g_hash_table_size(self->ids);
+    if ((token->string && !bluff_json_is_integer(token, 0, self->bytes->len - 1)) ||
+        bytes[id].text || !g_hash_table_insert(self->ids, name, GINT_TO_POINTER(id + 1)))
         return bluff_refuse(err,
                             "model.vocab: \"%.200s\" is repeated or has a bad id; give the tokens "
                             "the ids from 0 to %u, each once",
                             name, self->bytes->len - 1);
-    bytes[token->valueint] = decode(self, name);
+    bytes[id] = bluff_vocab_is_byte_level(self) ? decode(self, name) : spell(self, name);
     return true;
 }
 
-bluff_vocab *bluff_vocab_read(const cJSON *json, bluff_error *err)
+bluff_vocab *bluff_vocab_read(const cJSON *json, const bluff_decoder *decoder, bluff_error *err)
 {
-    if (!cJSON_IsObject(json)) {
-        bluff_error_set(err, BLUFF_BAD_INPUT, "model.vocab must be an object of tokens and ids");
+    if (!cJSON_IsObject(json) && !cJSON_IsArray(json)) {
+        bluff_error_set(err, BLUFF_BAD_INPUT, "model.vocab must hold the tokens");
         return NULL;
     }
     g_autoptr(bluff_vocab) self = g_new0(bluff_vocab, 1);
+    self->decoder = decoder;
     self->strings = g_string_chunk_new(1 << 16);
     self->ids = g_hash_table_new(g_str_hash, g_str_equal);
     self->bytes = g_array_new(FALSE, TRUE, sizeof(bluff_span));
@@ -73,6 +86,11 @@ bluff_vocab *bluff_vocab_read(const cJSON *json, bluff_error *err)
     return g_steal_pointer(&self);
 }
 
+bool bluff_vocab_is_byte_level(const bluff_vocab *self)
+{
+    return self->decoder->spelling == BLUFF_SPELLS_BYTES;
+}
+
 int32_t bluff_vocab_find(const bluff_vocab *self, const char *name)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(self->ids, name)) - 1;
@@ -81,6 +99,8 @@ int32_t bluff_vocab_find(const bluff_vocab *self, const char *name)
 int32_t bluff_vocab_find_bytes(const bluff_vocab *self, bluff_span bytes)
 {
     g_autoptr(GString) name = g_string_sized_new(2 * bytes.size);
+    if (!bluff_vocab_is_byte_level(self))
+        return bluff_vocab_find(self, g_string_append_len(name, bytes.text, bytes.size)->str);
     for (size_t i = 0; i < bytes.size; i++)
         g_string_append_unichar(name, self->symbol_of[(guchar)bytes.text[i]]);
     return bluff_vocab_find(self, name->str);
@@ -88,7 +108,7 @@ int32_t bluff_vocab_find_bytes(const bluff_vocab *self, bluff_span bytes)
 
 int32_t bluff_vocab_append(bluff_vocab *self, const char *text)
 {
-    bluff_span bytes = {g_string_chunk_insert(self->strings, text), strlen(text)};
+    bluff_span bytes = spell(self, text);
     g_array_append_val(self->bytes, bytes);
     return self->bytes->len - 1;
 }

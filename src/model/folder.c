@@ -28,8 +28,11 @@ bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err)
     if (g_str_equal(name, BLUFF_CONFIG_FILE))
         remedy = "name a checkpoint that transformers' save_pretrained wrote";
     else if (g_str_equal(name, BLUFF_TOKENIZER_FILE))
-        remedy = "write one with transformers (AutoTokenizer.from_pretrained, then save_pretrained "
-                 "into a folder with the model) and give that folder as \"path\"";
+        remedy =
+            "tokenizer.model and spiece.model are not read, so convert them with `python -c "
+            "\"import transformers as t; t.AutoTokenizer.from_pretrained('MODEL')"
+            ".save_pretrained('FOLDER')\"`, where FOLDER holds the model, and give that folder "
+            "as \"path\"";
     else if (g_str_equal(name, BLUFF_WEIGHTS_FILE))
         remedy = "only safetensors weights are read, so convert others such as pytorch_model.bin "
                  "with transformers (from_pretrained, then save_pretrained into a folder) and give "
@@ -116,6 +119,36 @@ char **bluff_folder_weight_files(const char *folder, bluff_error *err)
     return g_steal_pointer(&names);
 }
 
+bool bluff_folder_uses_vocab_json(const char *folder)
+{
+    if (!bluff_folder_has(folder, BLUFF_TOKENIZER_FILE))
+        return bluff_folder_has(folder, BLUFF_VOCAB_FILE);
+    return bluff_folder_needs_vocab_json(folder);
+}
+
+bool bluff_folder_needs_vocab_json(const char *folder)
+{
+    g_autoptr(cJSON) config =
+        bluff_folder_json(folder, BLUFF_CONFIG_FILE, false, &(bluff_error){0});
+    return g_strcmp0(bluff_json_text(config, "model_type"), "blenderbot-small") == 0;
+}
+
+static bool add_required(const char *folder, const char *name, GHashTable *names, bluff_error *err)
+{
+    g_hash_table_add(names, (char *)name);
+    return require(folder, name, err);
+}
+
+static bool add_tokenizer(const char *folder, GHashTable *names, bluff_error *err)
+{
+    if (!bluff_folder_uses_vocab_json(folder))
+        return add_required(folder, BLUFF_TOKENIZER_FILE, names, err);
+    if (bluff_folder_has(folder, BLUFF_ADDED_TOKENS_FILE))
+        g_hash_table_add(names, BLUFF_ADDED_TOKENS_FILE);
+    return add_required(folder, BLUFF_VOCAB_FILE, names, err) &&
+           add_required(folder, BLUFF_MERGES_FILE, names, err);
+}
+
 char **bluff_folder_files(const char *folder, bluff_error *err)
 {
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
@@ -125,13 +158,10 @@ char **bluff_folder_files(const char *folder, bluff_error *err)
         return NULL;
     }
     g_auto(GStrv) weights = NULL;
-    if (!require(folder, BLUFF_CONFIG_FILE, err) ||
-        !(weights = bluff_folder_weight_files(folder, err)) ||
-        !require(folder, BLUFF_TOKENIZER_FILE, err))
-        return NULL;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(names, BLUFF_CONFIG_FILE);
-    g_hash_table_add(names, BLUFF_TOKENIZER_FILE);
+    if (!add_required(folder, BLUFF_CONFIG_FILE, names, err) ||
+        !(weights = bluff_folder_weight_files(folder, err)) || !add_tokenizer(folder, names, err))
+        return NULL;
     if (is_sharded(folder))
         g_hash_table_add(names, BLUFF_INDEX_FILE);
     for (char **name = weights; *name; name++)

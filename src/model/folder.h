@@ -5,6 +5,9 @@
 
 #define BLUFF_CONFIG_FILE "config.json"
 #define BLUFF_TOKENIZER_FILE "tokenizer.json"
+#define BLUFF_VOCAB_FILE "vocab.json"
+#define BLUFF_MERGES_FILE "merges.txt"
+#define BLUFF_ADDED_TOKENS_FILE "added_tokens.json"
 #define BLUFF_TEMPLATE_FILE "chat_template.jinja"
 #define BLUFF_WEIGHTS_FILE "model.safetensors"
 #define BLUFF_INDEX_FILE "model.safetensors.index.json"
@@ -17,6 +20,9 @@ bool bluff_name_is_plain(const char *name);
 
 /* True for a file or a link to one. */
 bool bluff_folder_has(const char *folder, const char *name);
+
+/* True if the config names a model whose tokenizer never reads tokenizer.json. */
+bool bluff_folder_needs_vocab_json(const char *folder);
 
 /* Refuses a model (`place` is its folder or repository) for lack of a file, with the remedy. */
 bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err);

@@ -128,10 +128,27 @@ static char **list_weights(fetch *self, bluff_error *err)
     return NULL;
 }
 
+static bool get_tokenizer(fetch *self, bluff_error *err)
+{
+    if (!bluff_folder_needs_vocab_json(self->folder)) {
+        if (!get_optional(self, BLUFF_TOKENIZER_FILE, err))
+            return false;
+        if (is_cached(self, BLUFF_TOKENIZER_FILE))
+            return true;
+        if (!get_optional(self, BLUFF_VOCAB_FILE, err))
+            return false;
+        if (!is_cached(self, BLUFF_VOCAB_FILE))
+            return get_required(self, BLUFF_TOKENIZER_FILE, err);
+    }
+    return get_required(self, BLUFF_VOCAB_FILE, err) &&
+           get_required(self, BLUFF_MERGES_FILE, err) &&
+           get_optional(self, BLUFF_ADDED_TOKENS_FILE, err);
+}
+
 static bool get_files(fetch *self, bool with_weights, bluff_error *err)
 {
     g_auto(GStrv) weights = list_weights(self, err);
-    if (!weights || !get_required(self, BLUFF_TOKENIZER_FILE, err))
+    if (!weights || !get_tokenizer(self, err))
         return false;
     for (const char *const *name = bluff_optional_files; *name; name++)
         if (!get_optional(self, *name, err))

@@ -10,13 +10,17 @@ static void check_encoding(bluff_tokenizer *tokenizer, const char *text)
     if (!bluff_tokenizer_encode(tokenizer, text, true, ids, &err))
         return;
     size_t count = ids->len, size;
+    g_autoptr(GString) decoded = g_string_new(NULL);
     g_assert_true(bluff_tokenizer_encode(tokenizer, text, true, ids, &err));
     g_assert_true(ids->len == 2 * count);
     for (size_t i = 0; i < count; i++) {
         int32_t id = g_array_index(ids, int32_t, i);
         g_assert_true(id >= 0 && id == g_array_index(ids, int32_t, count + i));
-        g_assert_nonnull(bluff_tokenizer_bytes(tokenizer, id, &size));
+        const char *bytes = bluff_tokenizer_bytes(tokenizer, id, &size);
+        g_assert_nonnull(bytes);
+        g_string_append_len(decoded, bytes, size);
     }
+    bluff_tokenizer_tidy(tokenizer, decoded);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

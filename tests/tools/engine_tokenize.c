@@ -1,10 +1,32 @@
-/* engine_tokenize FOLDER ids|prefixed: a line of ids for each text on stdin; NUL ends a text.
+/* engine_tokenize FOLDER MODE: a line for each text on stdin, which NUL ends. The line has its ids
+ * ("ids"), with the prefix ("prefixed"), with the suffix too ("whole"), or in hexadecimal the text
+ * that they give back ("decoded").
  * engine_tokenize FOLDER vocab COUNT: for each id from -1, whether it is special and its bytes. */
 #include "bluff/tokenizer.h"
 #include <stdio.h>
 
-static bool print_ids(bluff_tokenizer *tokenizer, bool add_prefix, bluff_error *err)
+static void print_hex(const char *bytes, size_t size)
 {
+    for (size_t i = 0; i < size; i++)
+        printf("%02x", (guchar)bytes[i]);
+}
+
+static void print_decoded(const bluff_tokenizer *tokenizer, const GArray *ids, size_t first)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = first, size; i < ids->len; i++) {
+        int32_t id = g_array_index(ids, int32_t, i);
+        const char *bytes = bluff_tokenizer_bytes(tokenizer, id, &size);
+        g_string_append_len(text, bytes, bluff_tokenizer_is_special(tokenizer, id) ? 0 : size);
+    }
+    bluff_tokenizer_tidy(tokenizer, text);
+    print_hex(text->str, text->len);
+}
+
+static bool print_ids(bluff_tokenizer *tokenizer, const char *mode, bluff_error *err)
+{
+    bool is_whole = g_str_equal(mode, "whole"), decodes = g_str_equal(mode, "decoded");
+    bool add_prefix = is_whole || g_str_equal(mode, "prefixed");
     g_autofree char *text = NULL;
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     for (size_t room = 0; getdelim(&text, &room, '\0', stdin) > 0;) {
@@ -13,7 +35,11 @@ static bool print_ids(bluff_tokenizer *tokenizer, bool add_prefix, bluff_error *
         g_array_remove_range(ids, 0, ids->len - first);
         if (!bluff_tokenizer_encode(tokenizer, text, add_prefix, ids, err))
             return false;
-        for (size_t i = first; i < ids->len; i++)
+        if (is_whole)
+            bluff_tokenizer_add_suffix(tokenizer, ids);
+        if (decodes)
+            print_decoded(tokenizer, ids, first);
+        for (size_t i = first; !decodes && i < ids->len; i++)
             printf("%d ", g_array_index(ids, int32_t, i));
         putchar('\n');
     }
@@ -26,8 +52,7 @@ static void print_vocab(const bluff_tokenizer *tokenizer, int32_t count)
         size_t size;
         const char *bytes = bluff_tokenizer_bytes(tokenizer, id, &size);
         printf("%d ", bluff_tokenizer_is_special(tokenizer, id));
-        for (size_t i = 0; i < size; i++)
-            printf("%02x", (guchar)bytes[i]);
+        print_hex(bytes, size);
         putchar('\n');
     }
 }
@@ -40,7 +65,7 @@ int main(int argc, char **argv)
     g_autoptr(bluff_tokenizer) tokenizer = bluff_tokenizer_load(argv[1], &err);
     if (tokenizer && argc > 3)
         print_vocab(tokenizer, g_ascii_strtoll(argv[3], NULL, 10));
-    else if (!tokenizer || !print_ids(tokenizer, g_str_equal(argv[2], "prefixed"), &err))
+    else if (!tokenizer || !print_ids(tokenizer, argv[2], &err))
         bluff_log("%s", err.message);
     return err.status;
 }
