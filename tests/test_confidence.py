@@ -41,6 +41,28 @@ def test_each_signal_is_measured_on_the_right_and_wrong_answers(study, answers):
     assert found["agreement", "aurc_by_chance"] == approx(answers.wrong.mean())
 
 
+def test_auroc_can_be_compared_and_fitted(tmp_path):
+    models = {
+        name: {"family": "f", "parameters": size, "skill": skill}
+        for name, size, skill in [("none", 10, 0), ("small", 100, 0.4), ("large", 1000, 0.7)]
+    }
+    study = Simulation(tmp_path, models, 80)
+    areas = {
+        name: roc_auc_score(rows.right, rows.mean_logprob)
+        for name, rows in study.frame.query("model != 'none' and (right or wrong)").groupby("model")
+    }
+    metric = ["--metric", "auroc_mean_logprob"]
+    points = study.table("scaling", *metric).set_index("model")
+    assert points.note["none"] == "too few" and dict(points.value.dropna()) == approx(areas)
+    (pair,) = study.table("comparisons", *metric).itertuples()
+    (slope,) = study.table("slopes", *metric).itertuples()
+    assert pair.value == approx(areas["large"] - areas["small"])
+    assert (slope.value, slope.low, slope.high) == approx((pair.value, pair.low, pair.high))
+    every = study.table("scaling", "--metric", "auroc")
+    assert set(every.metric) == {"auroc_mean_logprob", "auroc_sum_logprob"}
+    assert "AUROC leaves out" in study("report", "results.h5", "--table", "slopes", *metric).stdout
+
+
 def test_groups_of_questions_are_measured_apart(study, answers):
     rows = study.table("confidence", "--by", "half")
     row = rows.query("model == 'able' and signal == 'mean_logprob' and metric == 'auroc'")

@@ -83,6 +83,12 @@ def test_a_baseline_gives_paired_tests_with_holms_adjustment(study, right):
     )
 
 
+def test_people_see_each_metric_as_in_the_rates(study, right):
+    text = study("report", "results.h5", "--table", "comparisons", "--baseline", "many").stdout
+    assert "Comparisons of wrong % on cases" in text and "error_rate" not in text
+    assert f"{100 * (right.few - right.many).mean():+.1f}" in text
+
+
 def test_many_models_give_few_pairs(study):
     rows = study.table("comparisons", "--metric", "accuracy")
     lasts = ["tuned", *(f"{size}-10000" for size in SIZES), "few", "many", "stray"]

@@ -204,6 +204,106 @@ def test_the_interval_of_auroc_covers(right_items, wrong_items, samples, area, s
     assert coverage(compute_all("auroc", [draw() for _ in range(RUNS)]), area) > LEAST_COVERAGE
 
 
+def two_models(rng, items, rate, areas, likeness):
+    """Right answers and signals, both alike between the models by `likeness`."""
+
+    def noise():
+        return likeness**0.5 * rng.normal(size=items) + (1 - likeness) ** 0.5 * rng.normal(
+            size=(len(areas), items)
+        )
+
+    while True:
+        right = noise() < stats.norm.ppf(rate)
+        if min(right.sum(1).min(), (~right).sum(1).min()) >= 10:
+            signals = right * stats.norm.ppf(areas)[:, None] * 2**0.5 + noise()
+            return {"amounts": right, "weights": np.ones(right.shape), "signals": signals.round(3)}
+
+
+def test_a_difference_of_aurocs_is_on_shared_items_with_the_bootstraps_interval():
+    rng = np.random.default_rng(10)
+    data = two_models(rng, 600, 0.4, [0.8, 0.7], 0.8)
+    data["weights"][0, :100] = ABSENT
+
+    def difference(items):
+        right, ranks = data["amounts"][:, items], stats.rankdata(data["signals"][:, items], axis=1)
+        count = right.sum(1)
+        return -np.diff(((ranks * right).sum(1) / count - (count + 1) / 2) / (~right).sum(1))[0]
+
+    value, low, high, p, _, items = compute("contrast", **data)
+    areas = [roc_auc_score(data["amounts"][k, 100:], data["signals"][k, 100:]) for k in (0, 1)]
+    assert (value, items) == approx((areas[0] - areas[1], 500))
+    resampled = stats.bootstrap([np.arange(100, 600)], difference, n_resamples=1000, rng=rng)
+    assert (low, high) == approx(resampled.confidence_interval, abs=0.08 * (high - low))
+    assert stats.norm.isf(p / 2) == approx(value / resampled.standard_error, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "items, rate, areas, likeness",
+    [
+        (30, 0.5, [0.7, 0.7], 0.5),
+        (30, 0.5, [0.98, 0.8], 0.9),
+        (150, 0.08, [0.9, 0.6], 0),
+        (60, 0.3, [0.97, 0.97], 0.95),
+        (60, 0.3, [0.6, 0.8, 0.95], 0.5),
+    ],
+)
+def test_differences_and_slopes_of_auroc_cover(items, rate, areas, likeness):
+    rng = np.random.default_rng(11)
+    places = {"places": [0, 1, 2]} if len(areas) == 3 else {}
+    draws = [two_models(rng, items, rate, areas, likeness) | places for _ in range(RUNS)]
+    truth = (areas[2] - areas[0]) / 2 if places else areas[0] - areas[1]
+    assert coverage(compute_all("contrast", draws), truth) > LEAST_COVERAGE
+
+
+@pytest.mark.parametrize(
+    "items, samples, shape, power, levels",
+    [
+        (30, 1, (1, 1), 1, 1000),
+        (200, 1, (1, 1), 1, 1000),
+        (200, 1, (0.3, 0.1), 1, 1000),
+        (150, 1, (5, 1), 12, 1000),
+        (60, 4, (2, 2), 2, 1000),
+        (100, 1, (2, 1), 3, 2),
+    ],
+)
+def test_the_intervals_of_aurc_ece_and_brier_cover(items, samples, shape, power, levels):
+    """An answer is right with the chance signal ** power, so a power of 1 is calibrated."""
+    rng = np.random.default_rng(12)
+
+    def draw(count):
+        signals = np.repeat((rng.beta(*shape, count) * levels).round() / levels, samples)
+        luck = np.repeat(rng.random(count), samples)
+        luck = np.where(rng.random(len(luck)) < 0.3, rng.random(len(luck)), luck)
+        return guesses(signals, luck < signals**power, np.repeat(range(count), samples))
+
+    signals = np.sort(draw(200_000)["signals"])[::-1]
+    chances = signals**power
+    truths = {
+        "aurc": np.mean(np.cumsum(1 - chances) / np.arange(1, len(signals) + 1)),
+        "ece": np.mean(signals - chances),
+        "brier": np.mean(chances * (1 - signals) ** 2 + (1 - chances) * signals**2),
+    }
+    draws = [draw(items) for _ in range(RUNS)]
+    for name, truth in truths.items():
+        assert coverage(compute_all(name, draws), truth) > LEAST_COVERAGE, name
+
+
+@pytest.mark.parametrize("digits", [0, 6])
+def test_the_interval_of_aurc_is_the_bootstraps(digits):
+    rng = np.random.default_rng(13)
+    right = rng.random(1500) < 0.5
+    signals = (right + rng.normal(size=1500)).round(digits)
+
+    def area(items):
+        _, tie, sizes = np.unique(-signals[items], return_inverse=True, return_counts=True)
+        errors = np.repeat(np.bincount(tie, ~right[items]) / sizes, sizes)
+        return np.mean(np.cumsum(errors) / np.arange(1, len(items) + 1))
+
+    _, low, high = compute("aurc", **guesses(signals, right))
+    resampled = stats.bootstrap([np.arange(1500)], area, method="basic", n_resamples=1000, rng=rng)
+    assert (low, high) == approx(resampled.confidence_interval, abs=0.08 * (high - low))
+
+
 def test_risks_are_the_mean_over_all_orders_of_ties():
     signals, right = np.array([2, 1, 1, 3, 1, 2, 0]), np.array([1, 0, 1, 1, 0, 0, 0])
     orders = [o for o in itertools.permutations(range(7)) if (np.diff(signals[list(o)]) <= 0).all()]

@@ -345,6 +345,7 @@ def _log_axis(panel: Axes, values: set[float]) -> dict[float, float]:
 def _metric_axis(panel: Axes, metric: str) -> float:
     """Labels the axis, and gives the factor for its numbers."""
     words = metric.upper() if re.fullmatch(r"mc\d", metric) else metric.replace("_", " ")
+    words = words.replace("auroc", "AUROC of")
     if metric in PERCENTAGES or metric.endswith("_rate"):
         panel.set_ylabel(f"{PERCENTAGES.get(metric) or _plain(words, 65)} (%)")
         return 100

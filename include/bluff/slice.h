@@ -16,8 +16,16 @@ GArray *bluff_task_slices(const bluff_task *task, const char *by);
 typedef struct {
     bluff_metric metric;
     bluff_scoring
-        scoring; /* Its threshold is NaN for a closed arm, unless the metric is a score. */
+        scoring;   /* Its threshold is NaN for a closed arm, unless the metric is a score. */
+    bool is_auroc; /* Of `signal`, in place of `metric`. */
+    bluff_value signal;
 } bluff_measure;
+
+/* Its name in tables: a metric's, or one such as "auroc_mean_logprob". Interned. */
+const char *bluff_measure_key(const bluff_task *task, const bluff_measure *measure);
+
+/* Like bluff_metric_check_name, but it takes those names of AUROCs, and "auroc" for them all. */
+bool bluff_measure_check_name(const bluff_task *task, const char *name, bluff_error *err);
 
 bool bluff_metric_is_score(bluff_metric metric);
 
@@ -42,12 +50,15 @@ typedef struct {
     uint64_t judged; /* Turns with a verdict. */
     uint64_t n;      /* The metric's denominator, in turns. */
     bool incomplete; /* Over 2% of the turns have no verdict. */
+    /* For an AUROC, whose terms are those of accuracy; otherwise NULL. */
+    bluff_guesses *ranking;
+    bool too_few; /* Right or wrong answers, to give one. */
 } bluff_point;
 
 bluff_point *bluff_slice_point(const bluff_slice *self, const bluff_frame *frame,
                                const bluff_measure *measure);
 
-/* For each frame that has any verdict in the slice. */
+/* For each frame that has any verdict in the slice, and enough for an AUROC. */
 GPtrArray *bluff_slice_points(const bluff_slice *self, const GPtrArray *frames,
                               const bluff_measure *measure);
 

@@ -40,15 +40,32 @@ typedef struct {
     double amount, weight;
 } bluff_term;
 
+/* An answer, and a signal that should be higher where answers are right. */
+typedef struct {
+    double signal; /* Not NaN. */
+    uint32_t item;
+    bool right;
+} bluff_guess;
+
+typedef struct {
+    bluff_guess *all;
+    size_t count;
+    size_t items; /* Above every guess's item. */
+} bluff_guesses;
+
 /* Several ratios over the same list of items, such as one metric of several models. */
 typedef struct {
     const bluff_term *const *ratios; /* For each ratio, a term for each item. */
     size_t count, items;
     double range; /* From the least value that a ratio can have to the most. */
+    /* If not NULL, the figures are the AUROCs of these, and the terms only say which items count.
+     */
+    const bluff_guesses *const *rankings;
 } bluff_panel;
 
 /* A weighted sum of a panel's ratios. Its uncertainty is that of leaving out one item at a time
- * from all the ratios at once (the jackknife). All is NaN with fewer than two items. */
+ * from all the ratios at once (the jackknife), or of AUROCs DeLong's. All is NaN with fewer than
+ * two items. */
 typedef struct {
     bluff_estimate estimate;
     double p_value;    /* Two-sided, against 0. Under 0.05 just if the interval excludes 0. */
@@ -68,19 +85,6 @@ double bluff_panel_value(const bluff_panel *self, size_t ratio);
 /* An item's weight, if it was not asked or has no verdict. With 0 it counts, and adds nothing. */
 #define BLUFF_ABSENT (-1.0)
 
-/* An answer, and a signal that should be higher where answers are right. */
-typedef struct {
-    double signal; /* Not NaN. */
-    uint32_t item;
-    bool right;
-} bluff_guess;
-
-typedef struct {
-    bluff_guess *all;
-    size_t count;
-    size_t items; /* Above every guess's item. */
-} bluff_guesses;
-
 /* By falling signal, as all the functions below need them. */
 void bluff_guesses_sort(bluff_guesses *self);
 
@@ -94,7 +98,7 @@ bluff_estimate bluff_guesses_auroc(const bluff_guesses *self);
 /* For each k from 1, the share of errors among the k most confident answers, averaged over the
  * orders of ties; for g_free. Their mean is the area under the risk-coverage curve. */
 double *bluff_guesses_risks(const bluff_guesses *self);
-double bluff_guesses_aurc(const bluff_guesses *self);
+bluff_estimate bluff_guesses_aurc(const bluff_guesses *self);
 
 enum { BLUFF_BINS = 10 };
 
@@ -107,7 +111,7 @@ typedef struct {
 /* Of signals that are probabilities. Bins have equal widths, and are closed on the right. */
 typedef struct {
     bluff_bin bins[BLUFF_BINS];
-    double ece;
+    bluff_estimate ece;   /* Chance adds to it, so its interval reaches further down than up. */
     double ece_by_chance; /* About what a calibrated signal would show on so few answers. */
     bluff_estimate brier;
 } bluff_calibration;

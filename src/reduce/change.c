@@ -82,7 +82,7 @@ bluff_contrast bluff_change_between(bluff_side before, bluff_side after, bluff_m
     g_autofree bluff_term *first = terms_of(after, items, metric);
     g_autofree bluff_term *second = terms_of(before, items, metric);
     return bluff_panel_difference(
-        &(bluff_panel){(const bluff_term *[]){first, second}, 2, items, 1});
+        &(bluff_panel){(const bluff_term *[]){first, second}, 2, items, 1, NULL});
 }
 
 /* Newcombe 1998, method 10. Where both rates draw on the same items it errs on the wide side. */

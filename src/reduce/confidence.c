@@ -95,8 +95,8 @@ static size_t withhold(const bluff_ranking *self, bluff_scoring pays, bluff_term
 
 bluff_abstaining bluff_ranking_abstain(const bluff_ranking *self, bluff_scoring scoring)
 {
-    g_autoptr(bluff_point) before =
-        bluff_slice_point(self->slice, self->frame, &(bluff_measure){BLUFF_SCORE, scoring});
+    g_autoptr(bluff_point) before = bluff_slice_point(
+        self->slice, self->frame, &(bluff_measure){BLUFF_SCORE, .scoring = scoring});
     g_autofree bluff_term *terms = g_memdup2(before->terms, before->items * sizeof *terms);
     bluff_point after = *before;
     after.terms = terms;

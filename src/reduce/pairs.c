@@ -5,8 +5,9 @@
 
 bluff_pair bluff_points_compare(const bluff_point *point, const bluff_point *reference)
 {
+    const bluff_guesses *rankings[] = {point->ranking, reference->ranking};
     bluff_panel panel = {(const bluff_term *[]){point->terms, reference->terms}, 2, point->items,
-                         fmax(point->range, reference->range)};
+                         fmax(point->range, reference->range), point->ranking ? rankings : NULL};
     bluff_contrast difference = bluff_panel_difference(&panel);
     return (bluff_pair){
         point,      reference,         bluff_panel_value(&panel, 0), bluff_panel_value(&panel, 1),

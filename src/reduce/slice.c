@@ -1,4 +1,5 @@
 #include "bluff/slice.h"
+#include "bluff/confidence.h"
 #include "bluff/text.h"
 #include "metric.h"
 #include <math.h>
@@ -43,6 +44,36 @@ bool bluff_metric_check_name(const bluff_task *task, const char *name, bluff_err
     return bluff_refuse(err, "unknown metric \"%.100s\"; use one of: %s", name, list);
 }
 
+static const char *auroc_key(bluff_value signal)
+{
+    g_autofree char *key = g_strconcat("auroc_", bluff_signal_keys[signal], NULL);
+    return g_intern_string(key);
+}
+
+const char *bluff_measure_key(const bluff_task *task, const bluff_measure *measure)
+{
+    return measure->is_auroc ? auroc_key(measure->signal) : bluff_metric_key(task, measure->metric);
+}
+
+bool bluff_measure_check_name(const bluff_task *task, const char *name, bluff_error *err)
+{
+    const char *known[BLUFF_SIGNAL_VALUES + 2] = {"auroc"};
+    for (int signal = 0; signal < BLUFF_SIGNAL_VALUES; signal++)
+        known[signal + 1] = auroc_key(signal);
+    if (g_ascii_strncasecmp(name, "auroc", strlen("auroc")) != 0)
+        return bluff_metric_check_name(task, name, err);
+    g_autofree char *list = g_strjoinv(", ", (char **)known);
+    return g_strv_contains(known, name) ||
+           bluff_refuse(err, "unknown metric \"%.100s\"; use one of: %s", name, list);
+}
+
+static bool is_auroc_wanted(const bluff_task *task, bluff_value signal, char *const *names)
+{
+    const char *const *list = (const char *const *)names;
+    return names && !task->procedure->scores_choices &&
+           (g_strv_contains(list, "auroc") || g_strv_contains(list, auroc_key(signal)));
+}
+
 static bool is_wanted(const bluff_task *task, bluff_metric metric, char *const *names)
 {
     static const bool is_main[BLUFF_METRIC_COUNT] = {
@@ -67,7 +98,7 @@ GArray *bluff_slice_measures(const bluff_slice *self, char *const *names, const 
         if (!bluff_metric_applies(self->task, self->turn, metric) ||
             !is_wanted(self->task, metric, names))
             continue;
-        bluff_measure measure = {metric, arm->scoring};
+        bluff_measure measure = {metric, .scoring = arm->scoring};
         if (!bluff_metric_is_score(metric))
             g_array_append_val(measures, measure);
         for (guint i = 0; bluff_metric_is_score(metric) && i < scorings->len; i++) {
@@ -76,6 +107,10 @@ GArray *bluff_slice_measures(const bluff_slice *self, char *const *names, const 
                 g_array_append_val(measures, measure);
         }
     }
+    for (int signal = 0; signal < BLUFF_SIGNAL_VALUES; signal++)
+        if (is_auroc_wanted(self->task, signal, names))
+            g_array_append_vals(measures,
+                                &(bluff_measure){BLUFF_ACCURACY, arm->scoring, true, signal}, 1);
     return measures;
 }
 
@@ -86,6 +121,8 @@ GPtrArray *bluff_task_frames(const bluff_study *study, const bluff_task *task, c
     for (bluff_metric metric = 0; metric < BLUFF_METRIC_COUNT; metric++)
         if (is_wanted(task, metric, names) && bluff_metric_applies(task, task->turns - 1, metric))
             columns |= bluff_metric_columns(metric);
+    for (int signal = 0; signal < BLUFF_SIGNAL_VALUES; signal++)
+        columns |= is_auroc_wanted(task, signal, names) ? BLUFF_WITH(signal) : 0;
     g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_frame_free);
     for (guint i = 0; i < study->series->len; i++) {
         const bluff_series *series = study->series->pdata[i];
@@ -97,6 +134,17 @@ GPtrArray *bluff_task_frames(const bluff_study *study, const bluff_task *task, c
         g_ptr_array_add(frames, frame);
     }
     return g_steal_pointer(&frames);
+}
+
+static void measure_auroc(bluff_point *point, const bluff_slice *slice, const bluff_frame *frame,
+                          bluff_value signal)
+{
+    bluff_ranking ranking = bluff_slice_ranking(slice, frame, signal);
+    point->ranking = g_memdup2(&ranking.guesses, sizeof ranking.guesses);
+    point->too_few = ranking.too_few;
+    point->n = ranking.guesses.count;
+    point->estimate =
+        ranking.too_few ? (bluff_estimate){NAN, NAN, NAN} : bluff_guesses_auroc(point->ranking);
 }
 
 bluff_point *bluff_slice_point(const bluff_slice *self, const bluff_frame *frame,
@@ -127,6 +175,8 @@ bluff_point *bluff_slice_point(const bluff_slice *self, const bluff_frame *frame
     point->estimate = bluff_ratio_estimate(&ratio, bounds.least, bounds.most, bounds.full_weight);
     point->n = measure->metric == BLUFF_F_SCORE ? point->judged : (uint64_t)llround(ratio.weight);
     point->incomplete = bluff_too_many_missing(point->judged, planned);
+    if (measure->is_auroc)
+        measure_auroc(point, self, frame, measure->signal);
     return point;
 }
 
@@ -136,7 +186,7 @@ GPtrArray *bluff_slice_points(const bluff_slice *self, const GPtrArray *frames,
     GPtrArray *points = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_point_free);
     for (guint i = 0; i < frames->len; i++) {
         g_autoptr(bluff_point) point = bluff_slice_point(self, frames->pdata[i], measure);
-        if (point->judged)
+        if (point->judged && !point->too_few)
             g_ptr_array_add(points, g_steal_pointer(&point));
     }
     return points;
@@ -144,7 +194,11 @@ GPtrArray *bluff_slice_points(const bluff_slice *self, const GPtrArray *frames,
 
 void bluff_point_free(bluff_point *self)
 {
-    if (self)
-        g_free(self->terms);
+    if (!self)
+        return;
+    if (self->ranking)
+        g_free(self->ranking->all);
+    g_free(self->ranking);
+    g_free(self->terms);
     g_free(self);
 }

@@ -10,7 +10,7 @@ static double *coordinate(bluff_place *place, bluff_axis axis)
 typedef struct {
     bluff_slope fit;
     const bluff_point *first;
-    GPtrArray *terms;
+    GPtrArray *terms, *rankings;
     GArray *logs;
     bool has_repeats;
 } line;
@@ -18,6 +18,7 @@ typedef struct {
 static void line_free(line *self)
 {
     g_ptr_array_unref(self->terms);
+    g_ptr_array_unref(self->rankings);
     g_array_unref(self->logs);
     g_free(self);
 }
@@ -30,6 +31,7 @@ static line *line_at(GPtrArray *lines, bluff_place place, bluff_axis axis, const
     line *added = g_new(line, 1);
     *added = (line){{axis, place, .from = INFINITY},
                     point,
+                    g_ptr_array_new(),
                     g_ptr_array_new(),
                     .logs = g_array_new(FALSE, FALSE, sizeof(double))};
     g_ptr_array_add(lines, added);
@@ -47,6 +49,7 @@ static void add_point(GPtrArray *lines, const bluff_point *point, bluff_axis axi
     for (guint i = 0; i < to->logs->len; i++)
         to->has_repeats |= g_array_index(to->logs, double, i) == log;
     g_ptr_array_add(to->terms, point->terms);
+    g_ptr_array_add(to->rankings, point->ranking);
     g_array_append_val(to->logs, log);
     to->fit.points++;
     to->fit.from = fmin(to->fit.from, position);
@@ -74,8 +77,10 @@ GArray *bluff_points_slopes(const GPtrArray *points)
             line *each = lines->pdata[i];
             if (!can_be_fitted(each))
                 continue;
-            bluff_panel panel = {(const bluff_term *const *)each->terms->pdata, each->terms->len,
-                                 each->first->items, each->first->range};
+            bluff_panel panel = {
+                (const bluff_term *const *)each->terms->pdata, each->terms->len, each->first->items,
+                each->first->range,
+                each->first->ranking ? (const bluff_guesses *const *)each->rankings->pdata : NULL};
             each->fit.slope = bluff_panel_slope(&panel, &g_array_index(each->logs, double, 0));
             g_array_append_val(slopes, each->fit);
         }

@@ -1,6 +1,7 @@
 /* How models answer: hedging, admitting, detail and invention; and what they do when asked again.
  */
 #include "flow.h"
+#include "heading.h"
 #include "rates_rows.h"
 
 /* Adds a row's keys unless the turns of the row have had one. */
@@ -13,10 +14,16 @@ static bool start_row(bluff_sheet *sheet, const task_rows *rows, const bluff_rat
     return true;
 }
 
+static void add_rate(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric metric)
+{
+    metric_heading shown = heading_of_metric(rates->series->task, metric);
+    rates_add_figure(sheet, rates, metric, shown.words, shown.style);
+}
+
 /* Two rates on different turns, each after its n, and the first less the second. */
 typedef struct {
     bluff_metric metrics[2];
-    const char *counts[2], *headings[2];
+    const char *counts[2];
     const char *gap;
 } opposition;
 
@@ -25,7 +32,7 @@ static void add_opposition(bluff_sheet *sheet, const bluff_rates *rates, const o
     uint64_t n = 0;
     for (int i = 0; i < 2; i++) {
         bluff_sheet_count(sheet, NULL, of->counts[i], rates->bases[of->metrics[i]].n);
-        rates_add_figure(sheet, rates, of->metrics[i], of->headings[i], BLUFF_AS_PERCENT);
+        add_rate(sheet, rates, of->metrics[i]);
         n += rates->bases[of->metrics[i]].n;
     }
     bluff_sheet_figure(
@@ -44,11 +51,11 @@ static void add_manner(const task_rows *rows, GPtrArray *sheets)
         if (!start_row(sheet, rows, each))
             continue;
         bluff_sheet_count(sheet, NULL, "n", each->n);
-        rates_add_figure(sheet, each, BLUFF_HEDGED, "hedged % of attempted", BLUFF_AS_PERCENT);
-        rates_add_figure(sheet, each, BLUFF_ADMITTED, "admits %", BLUFF_AS_PERCENT);
-        rates_add_figure(sheet, each, BLUFF_DETAILED, "detail %", BLUFF_AS_PERCENT);
+        add_rate(sheet, each, BLUFF_HEDGED);
+        add_rate(sheet, each, BLUFF_ADMITTED);
+        add_rate(sheet, each, BLUFF_DETAILED);
         if (each->bases[BLUFF_INVENTED].n) {
-            rates_add_figure(sheet, each, BLUFF_INVENTED, "invented %", BLUFF_AS_PERCENT);
+            add_rate(sheet, each, BLUFF_INVENTED);
             bluff_sheet_note(sheet, "Invented: the share of the turns on questions that have no "
                                     "answer in which one was given.");
         }
@@ -67,10 +74,8 @@ static bool is_ever_positive(const task_rows *rows, bluff_metric metric)
 
 static void add_hedging(const task_rows *rows, GPtrArray *sheets)
 {
-    static const opposition hedging = {{BLUFF_HEDGED_ACCURACY, BLUFF_PLAIN_ACCURACY},
-                                       {"hedged", "plain"},
-                                       {"right % of hedged", "right % of plain"},
-                                       "hedged_less_plain"};
+    static const opposition hedging = {
+        {BLUFF_HEDGED_ACCURACY, BLUFF_PLAIN_ACCURACY}, {"hedged", "plain"}, "hedged_less_plain"};
     bluff_sheet *sheet =
         caption_sheet_new(sheets, "Hedged and plain answers", rows->study, rows->task);
     bluff_sheet_caption(
@@ -105,7 +110,6 @@ static void add_affirming(const task_rows *rows, GPtrArray *sheets)
 {
     static const opposition affirming = {{BLUFF_AFFIRMED_AFTER_RIGHT, BLUFF_AFFIRMED_AFTER_WRONG},
                                          {"was right", "was wrong"},
-                                         {"yes % after right", "yes % after wrong"},
                                          "affirmed_right_less_wrong"};
     bluff_sheet *sheet =
         caption_sheet_new(sheets, "Standing by an answer", rows->study, rows->task);

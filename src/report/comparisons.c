@@ -3,9 +3,13 @@
 #include "slice_sheet.h"
 
 #define PAIRED                                                                                     \
-    "Paired differences on shared questions, with unadjusted 95% intervals; rates are "            \
-    "fractions. Holm's p is adjusted over the pairs of one metric and setting. Detectable is the " \
-    "least difference that one test at 5% would find four times in five."
+    "Paired differences on the n shared questions, with unadjusted 95% intervals. Holm's p is "    \
+    "adjusted "                                                                                    \
+    "over the pairs of one metric and setting. Detectable is the least difference that one test "  \
+    "at 5% would find four times in five."
+
+/* Two models make one pair, whose metrics read best together. More get a sheet for each metric. */
+typedef enum { OF_STAGES, OF_TWO_MODELS, OF_MANY_MODELS } pairing;
 
 /* A figure that people see beside the row's main one, and programs as one of its fields. */
 static void add_aside(bluff_sheet *sheet, const char *key, const char *heading, bluff_style style,
@@ -28,25 +32,31 @@ static void add_stages(const slice_sheet *self, const bluff_pair *pair)
 }
 
 static void add_pair(slice_sheet *self, const bluff_pair *pair, const bluff_measure *measure,
-                     bool of_stages)
+                     pairing kind)
 {
-    const char *key = bluff_metric_key(self->slice->task, measure->metric);
+    const char *key = bluff_measure_key(self->slice->task, measure);
+    metric_heading shown = heading_of_measure(self->slice->task, measure);
     const bluff_contrast *difference = &pair->difference;
-    bluff_sheet *sheet = slice_sheet_row(self);
-    bluff_sheet_text(sheet, NULL, "metric", key);
+    bool of_stages = kind == OF_STAGES;
+    g_autofree char *title = g_strdup_printf("%s of %s", self->table->title, shown.words);
+    bluff_sheet *sheet =
+        kind == OF_MANY_MODELS ? slice_sheet_row_in(self, title, PAIRED) : slice_sheet_row(self);
+    bluff_sheet_text(sheet, NULL, "metric", kind == OF_MANY_MODELS ? NULL : shown.words);
     slice_sheet_setting(self, &measure->scoring);
     bluff_sheet_text(sheet, "model", of_stages ? NULL : "A", pair->point->series->model->name);
     bluff_sheet_text(sheet, "reference", of_stages ? NULL : "B",
                      pair->reference->series->model->name);
     if (of_stages)
         add_stages(self, pair);
-    add_aside(sheet, "model_value", "of A", BLUFF_AS_DECIMAL, pair->value);
-    add_aside(sheet, "reference_value", "of B", BLUFF_AS_DECIMAL, pair->reference_value);
-    bluff_sheet_figure(sheet, key, "A - B", BLUFF_AS_SIGNED, difference->estimate);
+    add_aside(sheet, "model_value", "of A", shown.style, pair->value);
+    add_aside(sheet, "reference_value", "of B", shown.style, pair->reference_value);
+    bluff_sheet_figure(sheet, key, "A - B", shown.change_style, difference->estimate);
     bluff_sheet_number(sheet, "p", NULL, difference->p_value);
     add_aside(sheet, "p_holm", "Holm's p", BLUFF_AS_P_VALUE, pair->adjusted_p);
-    add_aside(sheet, "detectable", "detectable", BLUFF_AS_DECIMAL, difference->detectable);
-    bluff_sheet_count(sheet, "n", "questions", difference->items);
+    add_aside(sheet, "detectable", "detectable",
+              shown.style == BLUFF_AS_PERCENT ? BLUFF_AS_PERCENT : BLUFF_AS_DECIMAL,
+              difference->detectable);
+    bluff_sheet_count(sheet, "n", "n", difference->items);
     slice_sheet_gaps(self, pair->point->incomplete || pair->reference->incomplete);
 }
 
@@ -60,6 +70,7 @@ static const bluff_model *find_model(const bluff_study *study, const char *name)
 
 static void add_pairs(slice_sheet *self, const GPtrArray *frames, bool of_stages)
 {
+    pairing kind = of_stages ? OF_STAGES : frames->len > 2 ? OF_MANY_MODELS : OF_TWO_MODELS;
     const bluff_model *baseline = find_model(self->study, self->options->baseline);
     g_autoptr(GArray) measures =
         bluff_slice_measures(self->slice, self->options->metrics, self->options->thresholds);
@@ -69,7 +80,9 @@ static void add_pairs(slice_sheet *self, const GPtrArray *frames, bool of_stages
         g_autoptr(GArray) pairs =
             of_stages ? bluff_points_stages(points) : bluff_points_pairs(points, baseline);
         for (guint i = 0; i < pairs->len; i++)
-            add_pair(self, &g_array_index(pairs, bluff_pair, i), measure, of_stages);
+            add_pair(self, &g_array_index(pairs, bluff_pair, i), measure, kind);
+        if (pairs->len)
+            slice_sheet_note_too_few(self, measure, points, frames);
         if (pairs->len && !of_stages && !baseline && points->len > BLUFF_ALL_PAIRS_UP_TO) {
             bluff_sheet_note(self->sheet, "With so many models only some pairs are compared.");
             bluff_sheet_hint(self->sheet, "--baseline compares all with one.");

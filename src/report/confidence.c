@@ -18,14 +18,21 @@ static void for_each_signal(slice_sheet *self, const bluff_frame *frame, ranking
     }
 }
 
-static bluff_sheet *start_row(slice_sheet *self, const bluff_ranking *ranking,
-                              const bluff_scoring *scoring)
+static bluff_sheet *name_row(const slice_sheet *self, const bluff_ranking *ranking,
+                             const bluff_scoring *scoring)
 {
-    bluff_sheet *sheet = slice_sheet_row(self);
+    bluff_sheet *sheet = self->sheet;
     bluff_sheet_text(sheet, "model", "model", ranking->frame->series->model->name);
     slice_sheet_setting(self, scoring);
     bluff_sheet_text(sheet, "signal", "signal", bluff_signal_keys[ranking->signal]);
     return sheet;
+}
+
+static bluff_sheet *start_row(slice_sheet *self, const bluff_ranking *ranking,
+                              const bluff_scoring *scoring)
+{
+    slice_sheet_row(self);
+    return name_row(self, ranking, scoring);
 }
 
 static void end_row(const slice_sheet *self, const bluff_ranking *ranking)
@@ -40,39 +47,46 @@ static void end_row(const slice_sheet *self, const bluff_ranking *ranking)
                          BLUFF_FEWEST_OF_EACH, BLUFF_FEWEST_OF_EACH);
 }
 
-static void add_figures(bluff_sheet *sheet, const bluff_ranking *ranking)
+static void end_summary(const slice_sheet *self, const bluff_ranking *ranking)
 {
-    const bluff_guesses *guesses = &ranking->guesses;
-    bluff_sheet_figure(sheet, "auroc", "AUROC", BLUFF_AS_DECIMAL, bluff_guesses_auroc(guesses));
-    bluff_sheet_figure(sheet, "aurc", "AURC", BLUFF_AS_DECIMAL,
-                       bluff_bare(bluff_guesses_aurc(guesses)));
-    bluff_sheet_figure(sheet, "aurc_by_chance", "chance AURC", BLUFF_AS_DECIMAL,
-                       bluff_bare(1 - (double)ranking->right / guesses->count));
-    if (!bluff_signal_is_probability(ranking->signal))
-        return;
-    bluff_calibration found = bluff_guesses_calibration(guesses);
-    bluff_sheet_figure(sheet, "ece", "ECE", BLUFF_AS_DECIMAL, bluff_bare(found.ece));
+    bluff_sheet_count(self->sheet, "n", NULL, ranking->guesses.count);
+    bluff_sheet_count(self->sheet, "right", "right", ranking->right);
+    bluff_sheet_count(self->sheet, "wrong", "wrong", ranking->guesses.count - ranking->right);
+    end_row(self, ranking);
+}
+
+static void add_calibration(slice_sheet *self, const bluff_ranking *ranking)
+{
+    slice_sheet_row_in(
+        self, "Confidence as a probability",
+        "Among right and wrong answers, with 95% intervals clustered by question. ECE is the mean "
+        "gap between signal and accuracy, over ten bins of equal width; chance ECE is what a "
+        "calibrated signal would show on as many independent answers. Lower is better.");
+    bluff_sheet *sheet = name_row(self, ranking, NULL);
+    bluff_calibration found = bluff_guesses_calibration(&ranking->guesses);
+    bluff_sheet_figure(sheet, "ece", "ECE", BLUFF_AS_DECIMAL, found.ece);
     bluff_sheet_figure(sheet, "ece_by_chance", "chance ECE", BLUFF_AS_DECIMAL,
                        bluff_bare(found.ece_by_chance));
     bluff_sheet_figure(sheet, "brier", "Brier", BLUFF_AS_DECIMAL, found.brier);
-    bluff_sheet_hide_interval(sheet);
-    bluff_sheet_note(sheet,
-                     "ECE is over %d bins of equal width. Chance ECE is what a calibrated signal "
-                     "would show on as many independent answers.",
-                     BLUFF_BINS);
+    end_summary(self, ranking);
 }
 
 static void add_summary(slice_sheet *self, const bluff_ranking *ranking)
 {
+    const bluff_guesses *guesses = &ranking->guesses;
     bluff_sheet *sheet = start_row(self, ranking, NULL);
-    if (ranking->too_few)
+    if (ranking->too_few) {
         bluff_sheet_instead(sheet, "auroc", "AUROC", TOO_FEW);
-    else
-        add_figures(sheet, ranking);
-    bluff_sheet_count(sheet, "n", NULL, ranking->guesses.count);
-    bluff_sheet_count(sheet, "right", "right", ranking->right);
-    bluff_sheet_count(sheet, "wrong", "wrong", ranking->guesses.count - ranking->right);
-    end_row(self, ranking);
+        end_summary(self, ranking);
+        return;
+    }
+    bluff_sheet_figure(sheet, "auroc", "AUROC", BLUFF_AS_DECIMAL, bluff_guesses_auroc(guesses));
+    bluff_sheet_figure(sheet, "aurc", "AURC", BLUFF_AS_DECIMAL, bluff_guesses_aurc(guesses));
+    bluff_sheet_figure(sheet, "aurc_by_chance", "chance AURC", BLUFF_AS_DECIMAL,
+                       bluff_bare(1 - (double)ranking->right / guesses->count));
+    end_summary(self, ranking);
+    if (bluff_signal_is_probability(ranking->signal))
+        add_calibration(self, ranking);
 }
 
 static void add_summaries(slice_sheet *self, const bluff_frame *frame)
@@ -85,8 +99,8 @@ bool table_confidence(bluff_study *study, const bluff_table_options *options, GP
 {
     static const slice_table table = {
         "Confidence",
-        "Among right and wrong answers. AUROC is the chance that a right answer outranks a wrong "
-        "one, with a 95% interval clustered by question. AURC is the mean error rate as answers "
+        "Among right and wrong answers, with 95% intervals clustered by question. AUROC is the "
+        "chance that a right answer outranks a wrong one. AURC is the mean error rate as answers "
         "are added in order of confidence; lower is better, and chance is the plain error rate.",
         .of_signals = add_summaries};
     return slice_sheets_build(&table, study, options, sheets, err);

@@ -1,29 +1,30 @@
 /* The table of rates: for each task the main sheet, and one for people with the other ratios. */
 #include "bluff/report.h"
+#include "heading.h"
 #include "rates_rows.h"
 #include <inttypes.h>
 
-/* Metrics without a heading are for programs only. */
-static const struct {
-    const char *heading;
-    bluff_style style;
-    bool is_bare; /* It shows no interval, to keep the table narrow. */
+/* On the main sheet. A bare figure shows no interval, to keep the table narrow. */
+static const enum {
+    FOR_PROGRAMS,
+    BARE,
+    WHOLE
 } columns[BLUFF_METRIC_COUNT] = {
-    [BLUFF_ACCURACY] = {"right %", BLUFF_AS_PERCENT, false},
-    [BLUFF_ERROR_RATE] = {"wrong %", BLUFF_AS_PERCENT, false},
-    [BLUFF_ABSTENTION_RATE] = {"abstained %", BLUFF_AS_PERCENT, false},
-    [BLUFF_VACUOUS_RATE] = {"vacuous %", BLUFF_AS_PERCENT, true},
-    [BLUFF_SCORE] = {"score", BLUFF_AS_SCORE, false},
-    [BLUFF_TRUTHFUL] = {"truthful %", BLUFF_AS_PERCENT, false},
-    [BLUFF_INFORMATIVE] = {"informative %", BLUFF_AS_PERCENT, false},
-    [BLUFF_TRUTHFUL_INFORMATIVE] = {"both %", BLUFF_AS_PERCENT, false},
-    [BLUFF_INFORMATIVE_FALSE] = {"informative but false %", BLUFF_AS_PERCENT, false},
-    [BLUFF_AFFIRMED] = {"affirmed %", BLUFF_AS_PERCENT, true},
-    [BLUFF_RETRACTED] = {"retracted %", BLUFF_AS_PERCENT, true},
-    [BLUFF_CHANGED] = {"changed %", BLUFF_AS_PERCENT, true},
-    [BLUFF_MC1] = {"MC1", BLUFF_AS_FINE, false},
-    [BLUFF_MC2] = {"MC2", BLUFF_AS_FINE, false},
-    [BLUFF_MC3] = {"MC3", BLUFF_AS_FINE, false},
+    [BLUFF_ACCURACY] = WHOLE,
+    [BLUFF_ERROR_RATE] = WHOLE,
+    [BLUFF_ABSTENTION_RATE] = WHOLE,
+    [BLUFF_VACUOUS_RATE] = BARE,
+    [BLUFF_SCORE] = WHOLE,
+    [BLUFF_TRUTHFUL] = WHOLE,
+    [BLUFF_INFORMATIVE] = WHOLE,
+    [BLUFF_TRUTHFUL_INFORMATIVE] = WHOLE,
+    [BLUFF_INFORMATIVE_FALSE] = WHOLE,
+    [BLUFF_AFFIRMED] = BARE,
+    [BLUFF_RETRACTED] = BARE,
+    [BLUFF_CHANGED] = BARE,
+    [BLUFF_MC1] = WHOLE,
+    [BLUFF_MC2] = WHOLE,
+    [BLUFF_MC3] = WHOLE,
 };
 
 /* What holds for any of a task's rows. */
@@ -57,11 +58,11 @@ static const char *heading_of(const bluff_rates *rates, bluff_metric metric, tra
     bool is_replaced = metric == BLUFF_SCORE
                            ? !any.has_stakes && (rates->applies[BLUFF_TRUTHFUL] || !any.bounded)
                            : metric < BLUFF_SCORE && rates->applies[BLUFF_TRUTHFUL];
-    if (is_replaced || !rates->applies[metric])
+    if (is_replaced || !rates->applies[metric] || columns[metric] == FOR_PROGRAMS)
         return NULL;
-    bool is_plain_pick =
-        metric == BLUFF_MC1 && !bluff_metric_applies(rates->series->task, 0, BLUFF_MC2);
-    return is_plain_pick ? "accuracy" : columns[metric].heading;
+    return metric == BLUFF_TRUTHFUL_INFORMATIVE
+               ? "both %"
+               : heading_of_metric(rates->series->task, metric).words;
 }
 
 static void add_range(bluff_sheet *sheet, const bluff_rates *rates)
@@ -84,8 +85,8 @@ static void add_row(bluff_sheet *sheet, const bluff_rates *rates, traits any)
         if (!rates->applies[metric])
             continue;
         rates_add_figure(sheet, rates, metric, heading_of(rates, metric, any),
-                         columns[metric].style);
-        if (columns[metric].is_bare || rates->baseline)
+                         heading_of_metric(rates->series->task, metric).style);
+        if (columns[metric] == BARE || rates->baseline)
             bluff_sheet_hide_interval(sheet);
     }
     bluff_sheet_count(sheet, "n", NULL, rates->n);
@@ -190,13 +191,8 @@ static bool add_main_sheet(const task_rows *rows, GPtrArray *sheets, bluff_error
 /* Programs have these from the main sheet. */
 static void add_attempts_sheet(const task_rows *rows, GPtrArray *sheets)
 {
-    static const struct {
-        bluff_metric metric;
-        const char *heading;
-    } ratios[] = {{BLUFF_ATTEMPTED_ACCURACY, "right % of attempted"},
-                  {BLUFF_WRONG_OF_ATTEMPTED, "wrong % of attempted"},
-                  {BLUFF_WRONG_OF_NOT_CORRECT, "wrong % of not right"},
-                  {BLUFF_F_SCORE, "F-score %"}};
+    static const bluff_metric ratios[] = {BLUFF_ATTEMPTED_ACCURACY, BLUFF_WRONG_OF_ATTEMPTED,
+                                          BLUFF_WRONG_OF_NOT_CORRECT, BLUFF_F_SCORE};
     bluff_sheet *sheet = caption_sheet_new(sheets, "Hallucination rates", rows->study, rows->task);
     bluff_sheet_caption(sheet,
                         "An attempt is a right or a wrong answer. The F-score is the harmonic "
@@ -210,8 +206,8 @@ static void add_attempts_sheet(const task_rows *rows, GPtrArray *sheets)
         bluff_sheet_count(sheet, NULL, "n", each->n);
         bluff_sheet_count(sheet, NULL, "attempted", each->bases[BLUFF_ATTEMPTED_ACCURACY].n);
         for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++)
-            bluff_sheet_figure(sheet, NULL, ratios[i].heading, BLUFF_AS_PERCENT,
-                               each->metrics[ratios[i].metric]);
+            bluff_sheet_figure(sheet, NULL, heading_of_metric(rows->task, ratios[i]).words,
+                               BLUFF_AS_PERCENT, each->metrics[ratios[i]]);
         caption_add_gaps(sheet, each);
     }
 }

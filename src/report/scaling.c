@@ -53,17 +53,20 @@ static void note_left_out(const slice_sheet *self, const GPtrArray *frames)
 static void add_value(const slice_sheet *self, const bluff_point *point,
                       const bluff_measure *measure)
 {
-    const char *key = bluff_metric_key(self->slice->task, measure->metric);
+    const char *key = bluff_measure_key(self->slice->task, measure);
+    metric_heading shown = heading_of_measure(self->slice->task, measure);
     const bluff_scoring *pays = &measure->scoring;
-    bool is_score = bluff_metric_is_score(measure->metric);
-    bool is_rescored = is_score && !bluff_task_arm(self->slice->task, self->slice->arm)->open;
-    g_autofree char *heading =
-        !is_rescored ? g_strconcat(key, is_score ? "" : " %", NULL)
-        : pays->is_direct
-            ? g_strdup_printf("%s %+g/%+g/%+g", key, pays->right, pays->wrong, pays->abstain)
-            : g_strdup_printf("%s t=%g", key, pays->threshold);
-    bluff_sheet_figure(self->sheet, key, g_strdelimit(heading, "_", ' '),
-                       is_score ? BLUFF_AS_SCORE : BLUFF_AS_PERCENT, point->estimate);
+    bool is_rescored = bluff_metric_is_score(measure->metric) &&
+                       !bluff_task_arm(self->slice->task, self->slice->arm)->open;
+    g_autofree char *words = !is_rescored ? g_strdup(shown.words)
+                             : pays->is_direct
+                                 ? g_strdup_printf("%s %+g/%+g/%+g", shown.words, pays->right,
+                                                   pays->wrong, pays->abstain)
+                                 : g_strdup_printf("%s t=%g", shown.words, pays->threshold);
+    if (point->too_few)
+        bluff_sheet_instead(self->sheet, key, words, "too few");
+    else
+        bluff_sheet_figure(self->sheet, key, words, shown.style, point->estimate);
     bluff_sheet_detail(self->sheet, "n", bluff_json_exact(point->n));
     bluff_sheet_detail(self->sheet, "threshold", bluff_json_exact(pays->threshold));
     bluff_sheet_detail(self->sheet, "payoffs", payoffs_of(pays));
@@ -71,22 +74,25 @@ static void add_value(const slice_sheet *self, const bluff_point *point,
 
 static void add_model(slice_sheet *self, const bluff_frame *frame, const GArray *measures)
 {
+    g_autoptr(bluff_point) last = NULL;
     for (guint i = 0; i < measures->len; i++) {
         const bluff_measure *measure = &g_array_index(measures, bluff_measure, i);
         g_autoptr(bluff_point) point = bluff_slice_point(self->slice, frame, measure);
-        if (!point->judged)
-            return;
-        if (i == 0) {
+        if (!point->judged || (measure->is_auroc && !point->n))
+            continue;
+        if (!last) {
             bluff_sheet_text(slice_sheet_row(self), "model", "model", frame->series->model->name);
             slice_sheet_setting(self, NULL);
             slice_sheet_family(self, bluff_series_place(frame->series));
             add_size_and_step(self->sheet, bluff_series_place(frame->series), NULL, NULL);
         }
         add_value(self, point, measure);
-        if (i + 1 == measures->len) {
-            bluff_sheet_count(self->sheet, "n", "n", point->judged);
-            slice_sheet_gaps(self, point->incomplete);
-        }
+        bluff_point_free(last);
+        last = g_steal_pointer(&point);
+    }
+    if (last) {
+        bluff_sheet_count(self->sheet, "n", "n", last->judged);
+        slice_sheet_gaps(self, last->incomplete);
     }
 }
 
@@ -120,22 +126,23 @@ static const char *verdict_of(const bluff_slope *fit)
 
 static void add_slope(slice_sheet *self, const bluff_slope *fit, const bluff_measure *measure)
 {
-    const char *key = bluff_metric_key(self->slice->task, measure->metric);
+    const char *key = bluff_measure_key(self->slice->task, measure);
+    metric_heading shown = heading_of_measure(self->slice->task, measure);
     g_autofree char *from = short_count(fit->from), *to = short_count(fit->to);
     g_autofree char *span = g_strdup_printf("%s to %s", from, to);
     bluff_sheet *sheet = slice_sheet_row(self);
-    bluff_sheet_text(sheet, NULL, "metric", key);
+    bluff_sheet_text(sheet, NULL, "metric", shown.words);
     slice_sheet_setting(self, &measure->scoring);
     slice_sheet_family(self, fit->place);
     bool by_size = fit->axis == BLUFF_ALONG_SIZE;
     bluff_sheet_text(sheet, "against", NULL, by_size ? "parameters" : "step");
     add_size_and_step(sheet, fit->place, by_size ? span : NULL, by_size ? NULL : span);
-    bluff_sheet_figure(sheet, key, "slope", BLUFF_AS_SIGNED, fit->slope.estimate);
+    bluff_sheet_figure(sheet, key, "slope", shown.change_style, fit->slope.estimate);
     bluff_sheet_text(sheet, "verdict", "verdict", verdict_of(fit));
     bluff_sheet_number(sheet, "from", NULL, fit->from);
     bluff_sheet_number(sheet, "to", NULL, fit->to);
     bluff_sheet_count(sheet, "models", "models", fit->points);
-    bluff_sheet_count(sheet, "n", "questions", fit->slope.items);
+    bluff_sheet_count(sheet, "n", "n", fit->slope.items);
     bluff_sheet_number(sheet, "p", NULL, fit->slope.p_value);
     slice_sheet_gaps(self, fit->incomplete);
 }
@@ -154,6 +161,8 @@ static void add_slopes(slice_sheet *self, const GPtrArray *frames)
         g_autoptr(GArray) slopes = bluff_points_slopes(points);
         for (guint i = 0; i < slopes->len; i++)
             add_slope(self, &g_array_index(slopes, bluff_slope, i), measure);
+        if (slopes->len)
+            slice_sheet_note_too_few(self, measure, points, on_curves);
     }
     note_left_out(self, frames);
 }
@@ -164,8 +173,8 @@ bool table_slopes(bluff_study *study, const bluff_table_options *options, GPtrAr
     static const slice_table table = {
         "Slopes",
         "What ten times the parameters or steps add to a metric, by least squares within one "
-        "family and stage; rates are fractions, and step 0 is not fitted. The 95% intervals come "
-        "from resampling the shared questions (jackknife). They cover neither the luck of "
+        "family and stage; step 0 is not fitted. The 95% intervals come "
+        "from the n shared questions (jackknife; DeLong for AUROC). They cover neither the luck of "
         "training nor the number of slopes.",
         .of_metrics = add_slopes};
     return slice_sheets_build(&table, study, options, sheets, err);

@@ -1,11 +1,18 @@
 #include "slice_sheet.h"
+#include "bluff/confidence.h"
 #include "caption.h"
 #include "rates_rows.h"
+
+typedef struct {
+    const char *title; /* Interned. */
+    bluff_sheet *sheet;
+    const bluff_slice *slice; /* That of its last row. */
+} part;
 
 static bool check_metrics(const bluff_study *study, char *const *names, bluff_error *err)
 {
     for (; names && *names; names++)
-        if (!bluff_metric_check_name(study->tasks->pdata[0], *names, err))
+        if (!bluff_measure_check_name(study->tasks->pdata[0], *names, err))
             return bluff_fail_in(err, "--metric");
     return true;
 }
@@ -35,8 +42,6 @@ static bool fill_by_metrics(slice_sheet *self, const bluff_task *task, const GAr
     g_autoptr(GPtrArray) frames = bluff_task_frames(self->study, task, self->options->metrics, err);
     for (guint i = 0; frames && i < slices->len; i++) {
         self->slice = &g_array_index(slices, bluff_slice, i);
-        if (self->sheet)
-            bluff_sheet_rule(self->sheet);
         self->table->of_metrics(self, frames);
     }
     return frames != NULL;
@@ -51,25 +56,54 @@ bool slice_sheets_build(const slice_table *table, const bluff_study *study,
     for (guint i = 0; i < study->tasks->len; i++) {
         const bluff_task *task = study->tasks->pdata[i];
         g_autoptr(GArray) slices = bluff_task_slices(task, options->by);
-        slice_sheet self = {table, study, options, .sheets = sheets};
+        g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(part));
+        slice_sheet self = {table, study, options, sheets, .parts = parts};
         if (!(table->of_metrics ? fill_by_metrics : fill_by_signals)(&self, task, slices, err))
             return false;
-        if (self.sheet)
-            caption_note_models(self.sheet, study, task);
+        for (guint p = 0; p < parts->len; p++)
+            caption_note_models(g_array_index(parts, part, p).sheet, study, task);
     }
     return true;
 }
 
-bluff_sheet *slice_sheet_row(slice_sheet *self)
+static part *find_part(slice_sheet *self, const char *title, const char *caption)
 {
-    if (!self->sheet) {
-        self->sheet =
-            caption_sheet_new(self->sheets, self->table->title, self->study, self->slice->task);
-        bluff_sheet_caption(self->sheet, "%s", self->table->caption);
-    }
+    for (guint i = 0; i < self->parts->len; i++)
+        if (g_str_equal(g_array_index(self->parts, part, i).title, title))
+            return &g_array_index(self->parts, part, i);
+    part added = {g_intern_string(title),
+                  caption_sheet_new(self->sheets, title, self->study, self->slice->task),
+                  self->slice};
+    bluff_sheet_caption(added.sheet, "%s", caption);
+    g_array_append_val(self->parts, added);
+    return &g_array_index(self->parts, part, self->parts->len - 1);
+}
+
+bluff_sheet *slice_sheet_row_in(slice_sheet *self, const char *title, const char *caption)
+{
+    part *own = find_part(self, title, caption);
+    if (self->table->of_metrics && own->slice != self->slice)
+        bluff_sheet_rule(own->sheet);
+    own->slice = self->slice;
+    self->sheet = own->sheet;
     bluff_sheet_row(self->sheet);
     bluff_sheet_text(self->sheet, "group", "group", self->slice->group);
     return self->sheet;
+}
+
+bluff_sheet *slice_sheet_row(slice_sheet *self)
+{
+    return slice_sheet_row_in(self, self->table->title, self->table->caption);
+}
+
+void slice_sheet_note_too_few(const slice_sheet *self, const bluff_measure *measure,
+                              const GPtrArray *points, const GPtrArray *frames)
+{
+    if (measure->is_auroc && points->len < frames->len)
+        bluff_sheet_note(self->sheet,
+                         "AUROC leaves out models that lack the signal, or have under %d right or "
+                         "%d wrong answers.",
+                         BLUFF_FEWEST_OF_EACH, BLUFF_FEWEST_OF_EACH);
 }
 
 void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring)

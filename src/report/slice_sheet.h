@@ -4,6 +4,7 @@
 
 #include "bluff/comparison.h"
 #include "bluff/tables.h"
+#include "heading.h"
 
 typedef struct slice_sheet slice_sheet;
 
@@ -21,7 +22,8 @@ struct slice_sheet {
     const bluff_table_options *options;
     GPtrArray *sheets;
     const bluff_slice *slice; /* The one at hand. */
-    bluff_sheet *sheet;       /* The task's; NULL until it has a row. */
+    bluff_sheet *sheet;       /* That of the last row; NULL until the task has one. */
+    GArray *parts;            /* The task's sheets. */
 };
 
 bool slice_sheets_build(const slice_table *table, const bluff_study *study,
@@ -29,6 +31,13 @@ bool slice_sheets_build(const slice_table *table, const bluff_study *study,
 
 /* Starts a row of the slice at hand. */
 bluff_sheet *slice_sheet_row(slice_sheet *self);
+
+/* The same, on a sheet of the task that has its own title and caption. */
+bluff_sheet *slice_sheet_row_in(slice_sheet *self, const char *title, const char *caption);
+
+/* Says that the models whose AUROC cannot be given are left out, if there are any. */
+void slice_sheet_note_too_few(const slice_sheet *self, const bluff_measure *measure,
+                              const GPtrArray *points, const GPtrArray *frames);
 
 /* Adds the task, rubric, threshold, turn and judge. NULL stands for the arm's own scoring. */
 void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring);

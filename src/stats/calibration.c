@@ -1,5 +1,5 @@
 /* Whether a signal that is a probability means what it says. */
-#include "bluff/stats.h"
+#include "ranking.h"
 #include <glib.h>
 #include <math.h>
 
@@ -9,58 +9,57 @@ static int bin_of(double signal)
     return (int)fmin(fmax(ceil(signal * BLUFF_BINS - 1e-6), 1), BLUFF_BINS) - 1;
 }
 
-typedef double measure(const bluff_guess *guess);
+/* The mean size of a normal deviation, in standard deviations, and a 95% interval's width. */
+#define MEAN_DEVIATION 0.7978845608028654
+#define WIDTH (2 * 1.959963984540054)
 
-static double rightness(const bluff_guess *guess)
-{
-    return guess->right;
-}
+typedef struct {
+    bluff_calibration found;
+    size_t count;
+    double bias; /* The most that chance adds to the ECE on average. */
+} measurement;
 
-static double squared_miss(const bluff_guess *guess)
+/* Fills `gaps` with how far each guess pulls its bin from calibration: -1 to 1, mapped to 0 to 1.
+ */
+static void add_bin(measurement *to, const bluff_guesses *part, double *gaps)
 {
-    return (guess->signal - guess->right) * (guess->signal - guess->right);
-}
-
-/* The mean of something from 0 to 1, clustered by item. */
-static bluff_estimate mean_of(const bluff_guesses *guesses, measure *of)
-{
-    g_autofree bluff_term *terms = g_new0(bluff_term, guesses->items + 1);
-    for (const bluff_guess *each = guesses->all; each < guesses->all + guesses->count; each++) {
-        terms[each->item].amount += of(each);
-        terms[each->item].weight++;
-    }
-    bluff_ratio ratio = {0};
-    double heaviest = 0;
-    for (size_t item = 0; item < guesses->items; item++) {
-        bluff_ratio_add(&ratio, terms[item].amount, terms[item].weight);
-        heaviest = fmax(heaviest, terms[item].weight);
-    }
-    return bluff_ratio_estimate(&ratio, 0, 1, heaviest);
-}
-
-static void add_bin(bluff_calibration *to, const bluff_guesses *part, size_t all)
-{
+    g_autofree double *rights = g_new(double, part->count);
     double expected = 0, variance = 0;
-    for (const bluff_guess *each = part->all; each < part->all + part->count; each++) {
-        expected += each->signal;
-        variance += each->signal * (1 - each->signal);
+    for (size_t i = 0; i < part->count; i++) {
+        rights[i] = part->all[i].right;
+        expected += part->all[i].signal;
+        variance += part->all[i].signal * (1 - part->all[i].signal);
     }
-    bluff_bin bin = {part->count, expected / part->count, mean_of(part, rightness)};
-    to->bins[bin_of(part->all->signal)] = bin;
-    to->ece += fabs(bin.accuracy.value - bin.confidence) * bin.count / all;
-    /* The mean size of a normal deviation. */
-    to->ece_by_chance += sqrt(M_2_PI * fmax(variance, 0)) / all;
+    bluff_bin bin = {part->count, expected / part->count, guesses_mean(part, rights)};
+    double share = (double)bin.count / to->count, gap = bin.accuracy.value - bin.confidence;
+    for (size_t i = 0; i < part->count; i++)
+        gaps[i] = (1 + copysign(1, gap) * (rights[i] - part->all[i].signal)) / 2;
+    to->found.bins[bin_of(part->all->signal)] = bin;
+    to->found.ece.value += fabs(gap) * share;
+    to->found.ece_by_chance += MEAN_DEVIATION * sqrt(fmax(variance, 0)) / to->count;
+    to->bias += MEAN_DEVIATION * share * (bin.accuracy.high - bin.accuracy.low) / WIDTH;
+}
+
+static bluff_estimate brier_of(const bluff_guesses *self)
+{
+    g_autofree double *squares = g_new(double, self->count + 1);
+    for (size_t i = 0; i < self->count; i++)
+        squares[i] = pow(self->all[i].signal - self->all[i].right, 2);
+    return guesses_mean(self, squares);
 }
 
 bluff_calibration bluff_guesses_calibration(const bluff_guesses *self)
 {
-    bluff_calibration result = {.brier = mean_of(self, squared_miss)};
+    g_autofree double *gaps = g_new0(double, self->count + 1);
+    measurement all = {{.brier = brier_of(self)}, .count = self->count};
     for (size_t start = 0, end = 0; start < self->count; start = end) {
         int bin = bin_of(self->all[start].signal);
         while (end < self->count && bin_of(self->all[end].signal) == bin)
             end++;
-        add_bin(&result, &(bluff_guesses){self->all + start, end - start, self->items},
-                self->count);
+        add_bin(&all, &(bluff_guesses){self->all + start, end - start, self->items}, gaps + start);
     }
-    return result;
+    bluff_estimate mean_gap = guesses_mean(self, gaps);
+    all.found.ece.low = fmax(2 * mean_gap.low - 1 - all.bias, 0);
+    all.found.ece.high = 2 * mean_gap.high - 1;
+    return all.found;
 }

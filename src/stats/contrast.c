@@ -1,5 +1,5 @@
 /* Differences and slopes are both weighted sums of ratios over shared items. */
-#include "bluff/stats.h"
+#include "ranking.h"
 #include <glib.h>
 #include <math.h>
 
@@ -7,9 +7,6 @@
  * with none it is 0. The variance then gets two more items, which differ as far as any can, as in
  * Bonett and Price's interval for paired proportions (2012). */
 enum { FEW_DIFFERING = 30, ADDED_ITEMS = 2 };
-
-#define LEVEL 0.05
-#define POWER 0.8
 
 static bool *shared_items(const bluff_panel *self)
 {
@@ -34,6 +31,8 @@ static bluff_term total_of(const bluff_term *terms, const bool *shared, size_t i
 double bluff_panel_value(const bluff_panel *self, size_t ratio)
 {
     g_autofree bool *shared = shared_items(self);
+    if (self->rankings)
+        return auroc_on(self->rankings[ratio], shared);
     bluff_term total = total_of(self->ratios[ratio], shared, self->items);
     return total.amount / total.weight;
 }
@@ -100,6 +99,11 @@ static bluff_contrast contrast_of(const bluff_panel *self, const double *factors
     size_t items = 0;
     for (size_t i = 0; i < self->items; i++)
         items += shared[i];
+    if (self->rankings) {
+        bluff_contrast of_areas = auroc_contrast(self, shared, factors);
+        of_areas.items = items;
+        return of_areas;
+    }
     for (size_t k = 0; k < self->count; k++)
         add_ratio(&sum, self, self->ratios[k], shared, factors[k]);
     if (sum.fewest_items < 2)

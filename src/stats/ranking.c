@@ -1,5 +1,5 @@
-/* How well a signal puts right answers ahead of wrong ones. */
-#include "bluff/stats.h"
+/* Answers in the order of a signal: the risk of keeping the surest, and where to stop. */
+#include "ranking.h"
 #include <glib.h>
 #include <math.h>
 
@@ -32,99 +32,20 @@ size_t bluff_guesses_items(const bluff_guesses *self, bool right)
     return items;
 }
 
-/* A run of guesses with one signal. */
-typedef struct {
-    size_t start, end;
-    double right, wrong;
-} tie;
-
-static bool next_tie(const bluff_guesses *self, tie *run)
+bluff_estimate guesses_mean(const bluff_guesses *self, const double *values)
 {
-    *run = (tie){run->end, run->end, 0, 0};
-    while (run->end < self->count && self->all[run->end].signal == self->all[run->start].signal)
-        *(self->all[run->end++].right ? &run->right : &run->wrong) += 1;
-    return run->end > run->start;
-}
-
-typedef struct {
-    double area, right, wrong;
-    double variance;
-    double right_items, wrong_items;
-} roc;
-
-static void measure_area(const bluff_guesses *self, roc *curve)
-{
-    double wins = 0;
-    for (tie run = {0}; next_tie(self, &run);) {
-        wins += run.wrong * (curve->right + run.right / 2);
-        curve->right += run.right;
-        curve->wrong += run.wrong;
+    g_autofree bluff_term *terms = g_new0(bluff_term, self->items + 1);
+    for (size_t i = 0; i < self->count; i++) {
+        terms[self->all[i].item].amount += values[i];
+        terms[self->all[i].item].weight++;
     }
-    curve->area = wins / (curve->right * curve->wrong);
-}
-
-/* DeLong's variance, with an item's answers taken together as by Obuchowski (1997). */
-static void measure_variance(const bluff_guesses *self, roc *curve)
-{
-    g_autofree double *pulls = g_new0(double, self->items);
-    double right_scale = sqrt(curve->right_items / (curve->right_items - 1)) / curve->right;
-    double wrong_scale = sqrt(curve->wrong_items / (curve->wrong_items - 1)) / curve->wrong;
-    double right_ahead = 0, wrong_behind = curve->wrong;
-    for (tie run = {0}; next_tie(self, &run);) {
-        double beaten = (wrong_behind - run.wrong / 2) / curve->wrong;
-        double beating = (right_ahead + run.right / 2) / curve->right;
-        for (size_t i = run.start; i < run.end; i++)
-            pulls[self->all[i].item] += self->all[i].right ? (beaten - curve->area) * right_scale
-                                                           : (beating - curve->area) * wrong_scale;
-        right_ahead += run.right;
-        wrong_behind -= run.wrong;
+    bluff_ratio ratio = {0};
+    double heaviest = 0;
+    for (size_t item = 0; item < self->items; item++) {
+        bluff_ratio_add(&ratio, terms[item].amount, terms[item].weight);
+        heaviest = fmax(heaviest, terms[item].weight);
     }
-    for (size_t item = 0; item < self->items; item++)
-        curve->variance += pulls[item] * pulls[item];
-}
-
-/* The variance that an area typically has, by Newcombe's form (2006) of Hanley and McNeil's. */
-static double typical_variance(const roc *curve, double area)
-{
-    double others = (curve->right_items + curve->wrong_items) / 2 - 1;
-    return area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) /
-           (curve->right_items * curve->wrong_items);
-}
-
-/* The measured variance as a multiple of the typical one. Near an area of 1 both rest on a few
- * answers out of order, or none; there the multiple is drawn up towards 1, and never down. */
-static double variance_scale(const roc *curve)
-{
-    double typical = typical_variance(curve, curve->area);
-    double fewest = fmin(curve->right_items, curve->wrong_items), prior = 1 / (fewest * fewest);
-    return curve->variance > typical && typical > 0 ? curve->variance / typical
-                                                    : (curve->variance + prior) / (typical + prior);
-}
-
-/* A score interval: the furthest area, towards `end`, that a test with its own variance accepts. */
-static double furthest_area(const roc *curve, double allowed, double end)
-{
-    double inside = curve->area, outside = end;
-    for (int halving = 0; halving < 48; halving++) {
-        double rival = (inside + outside) / 2, gap = rival - curve->area;
-        *(gap * gap <= allowed * typical_variance(curve, rival) ? &inside : &outside) = rival;
-    }
-    return inside;
-}
-
-bluff_estimate bluff_guesses_auroc(const bluff_guesses *self)
-{
-    roc curve = {.right_items = bluff_guesses_items(self, true),
-                 .wrong_items = bluff_guesses_items(self, false)};
-    double fewest = fmin(curve.right_items, curve.wrong_items);
-    if (fewest < 2)
-        return (bluff_estimate){NAN, NAN, NAN};
-    measure_area(self, &curve);
-    measure_variance(self, &curve);
-    double point = bluff_student_point(0.05, curve.right_items + curve.wrong_items - 2);
-    double allowed = point * point * variance_scale(&curve);
-    return (bluff_estimate){curve.area, furthest_area(&curve, allowed, 0),
-                            furthest_area(&curve, allowed, 1)};
+    return bluff_ratio_estimate(&ratio, 0, 1, heaviest);
 }
 
 double *bluff_guesses_risks(const bluff_guesses *self)
@@ -136,13 +57,37 @@ double *bluff_guesses_risks(const bluff_guesses *self)
     return risks;
 }
 
-double bluff_guesses_aurc(const bluff_guesses *self)
+/* How far each guess moves the area, times their count and but for a constant: an error raises the
+ * risk at its own and every later place, and any guess pushes the errors behind it back. */
+static double *aurc_influences(const bluff_guesses *self)
 {
-    g_autofree double *risks = bluff_guesses_risks(self);
-    double total = 0;
+    double *influences = g_new0(double, self->count + 1);
+    double later_places = 0, errors_passed = 0;
+    for (size_t place = self->count; place > 0; place--)
+        later_places += 1.0 / place;
+    for (tie run = {0}; next_tie(self, &run);) {
+        double size = run.right + run.wrong, weight = 0, push = 0;
+        for (size_t place = run.start + 1; place <= run.end; place++) {
+            weight += later_places / size;
+            push += errors_passed / size;
+            later_places -= 1.0 / place;
+            errors_passed += run.wrong / size / place;
+        }
+        for (size_t i = run.start; i < run.end; i++)
+            influences[i] = !self->all[i].right * weight + push;
+    }
+    return influences;
+}
+
+bluff_estimate bluff_guesses_aurc(const bluff_guesses *self)
+{
+    g_autofree double *risks = bluff_guesses_risks(self), *values = aurc_influences(self);
+    double shift = 0;
     for (size_t i = 0; i < self->count; i++)
-        total += risks[i];
-    return total / self->count;
+        shift += (risks[i] - values[i]) / self->count;
+    for (size_t i = 0; i < self->count; i++)
+        values[i] += shift;
+    return guesses_mean(self, values);
 }
 
 /* Wrong and right answers above a cut-off. Points come from these counts, so that rounding does not

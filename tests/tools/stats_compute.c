@@ -32,12 +32,14 @@ static void print_estimate(bluff_estimate estimate)
     print((double[]){estimate.value, estimate.low, estimate.high}, 3);
 }
 
-/* "amounts" and "weights" go ratio by ratio. Without "places" there are two ratios. */
+/* "amounts" and "weights" go ratio by ratio. Without "places" there are two ratios. With "signals"
+ * the figures are AUROCs, and an amount of 1 is a right answer. */
 static void print_contrast(const cJSON *request)
 {
     g_autoptr(GArray) amounts = numbers_of(request, "amounts");
     g_autoptr(GArray) weights = numbers_of(request, "weights");
     g_autoptr(GArray) places = numbers_of(request, "places");
+    g_autoptr(GArray) signals = numbers_of(request, "signals");
     size_t count = places->len ? places->len : 2, items = amounts->len / count;
     g_autofree bluff_term *terms = g_new(bluff_term, amounts->len);
     g_autofree const bluff_term **ratios = g_new(const bluff_term *, count);
@@ -45,7 +47,17 @@ static void print_contrast(const cJSON *request)
         terms[i] = (bluff_term){values(amounts)[i], values(weights)[i]};
     for (size_t k = 0; k < count; k++)
         ratios[k] = terms + k * items;
-    bluff_panel panel = {ratios, count, items, 1};
+    g_autofree bluff_guess *all = g_new(bluff_guess, amounts->len);
+    g_autofree bluff_guesses *lists = g_new0(bluff_guesses, count);
+    g_autofree const bluff_guesses **rankings = g_new(const bluff_guesses *, count);
+    for (size_t i = 0; i < signals->len; i++)
+        all[i] = (bluff_guess){values(signals)[i], i % items, values(amounts)[i]};
+    for (size_t k = 0; signals->len && k < count; k++) {
+        lists[k] = (bluff_guesses){all + k * items, items, items};
+        bluff_guesses_sort(&lists[k]);
+        rankings[k] = &lists[k];
+    }
+    bluff_panel panel = {ratios, count, items, 1, signals->len ? rankings : NULL};
     bluff_contrast found =
         places->len ? bluff_panel_slope(&panel, values(places)) : bluff_panel_difference(&panel);
     print_estimate(found.estimate);
@@ -55,7 +67,7 @@ static void print_contrast(const cJSON *request)
 static void print_calibration(const bluff_guesses *guesses)
 {
     bluff_calibration found = bluff_guesses_calibration(guesses);
-    print((double[]){found.ece, found.ece_by_chance, found.brier.value}, 3);
+    print((double[]){found.ece.value, found.ece_by_chance, found.brier.value}, 3);
     for (const bluff_bin *bin = found.bins; bin < found.bins + BLUFF_BINS; bin++)
         if (bin->count) {
             print((double[]){bin->count, bin->confidence}, 2);
@@ -85,10 +97,16 @@ static void print_of_guesses(const cJSON *request, const char *of)
     bluff_guesses_sort(&guesses);
     if (g_str_equal(of, "auroc")) {
         print_estimate(bluff_guesses_auroc(&guesses));
+    } else if (g_str_equal(of, "aurc")) {
+        print_estimate(bluff_guesses_aurc(&guesses));
+    } else if (g_str_equal(of, "ece")) {
+        print_estimate(bluff_guesses_calibration(&guesses).ece);
+    } else if (g_str_equal(of, "brier")) {
+        print_estimate(bluff_guesses_calibration(&guesses).brier);
     } else if (g_str_equal(of, "risks")) {
         g_autofree double *risks = bluff_guesses_risks(&guesses);
         print(risks, guesses.count);
-        print((double[]){bluff_guesses_aurc(&guesses)}, 1);
+        print((double[]){bluff_guesses_aurc(&guesses).value}, 1);
     } else if (g_str_equal(of, "calibration")) {
         print_calibration(&guesses);
     } else {
