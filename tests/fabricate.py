@@ -29,7 +29,7 @@ def questions(count, **columns):
     ]
 
 
-def fabricate(results, models, tasks, labels, marks=0, claims=0, folded=True):
+def fabricate(results, models, tasks, labels, marks=0, claims=0, folded=True, **keys):
     """A task's "questions" are the rows themselves. The arrays go by model, task, item, arm, sample
     and turn, in any shape."""
     entries = []
@@ -40,7 +40,7 @@ def fabricate(results, models, tasks, labels, marks=0, claims=0, folded=True):
             {"name": "task", "decoding": {"temperature": 1}} | task | {"questions": path.name}
         )
     sweep = results.with_suffix(".json")
-    sweep.write_text(json.dumps({"models": models, "tasks": entries}))
+    sweep.write_text(json.dumps({"models": models, "tasks": entries} | keys))
     turns = np.stack(np.broadcast_arrays(*(np.uint8(x) for x in (labels, marks, claims))), axis=-1)
     tool = [BUILD / "tests" / "tools_store_fabricate", sweep, results]
     subprocess.run(tool + ([] if folded else ["unfolded"]), input=turns.tobytes(), check=True)

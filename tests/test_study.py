@@ -76,6 +76,41 @@ def test_of_two_runs_of_a_model_the_fuller_counts_once(bluff):
     write(bluff, "whole.h5", hosted("renamed", model="m"), [RIGHT] * 4)
     assert accuracies(bluff, "part.h5", "whole.h5", "whole.h5") == [("task", "m", 1, 4)]
     assert "only that in the second counts" in bluff("report", "part.h5", "whole.h5").stderr
+    assert "in part.h5, is left out" in " ".join(
+        bluff("report", "part.h5", "whole.h5").stdout.split()
+    )
+    assert "left out" not in bluff("report", "whole.h5", "whole.h5").stdout
+
+
+def test_a_run_with_another_seed_gets_its_own_row(bluff):
+    tasks = [{"questions": ITEMS}, {"questions": ITEMS[:2], "name": "two"}]
+    for seed, label in [(1, RIGHT), (2, WRONG)]:
+        fabricate(bluff.folder / f"{seed}.h5", [hosted("m")], tasks, [label] * 6, seed=seed)
+    assert accuracies(bluff, "1.h5", "2.h5", "2.h5", "1.h5") == [
+        ("task", "m", 1, 4),
+        ("task", "m (seed 2)", 0, 4),
+        ("two", "m", 1, 2),
+        ("two", "m (seed 2)", 0, 2),
+    ]
+
+
+def test_the_methods_name_each_version_that_ran(bluff):
+    write(bluff, "a.h5", hosted("m"), [RIGHT] * 4)
+    version = bluff("--version").stdout.split()[1]
+    older = "9" * len(version)
+    with h5py.File(bluff.folder / "a.h5", "r+") as file:
+        origin = file["manifests/origin"]
+        edited = origin[:].tobytes().replace(version.encode(), older.encode())
+        origin[:] = np.frombuffer(edited, np.uint8)
+
+    def methods():
+        return bluff("report", "a.h5", "--table", "methods", "--format", "json").stdout
+
+    assert (
+        f"judged with bluff {older}. All statistics were computed with bluff {version}" in methods()
+    )
+    write(bluff, "a.h5", hosted("m"), [RIGHT] * 4)
+    assert f"judged with bluff {older} and {version}." in methods()
 
 
 def test_imports_merge_by_name_unless_they_disagree(bluff):

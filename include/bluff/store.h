@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_store, bluff_store_close)
 /* The plan of the latest manifest, through which turns are selected. NULL in new results. */
 const bluff_plan *bluff_store_plan(const bluff_store *self);
 
+/* Those of bluff that have run a sweep on the results, oldest first. The list ends with NULL. */
+const char *const *bluff_store_versions(const bluff_store *self);
+
 /* Takes a sealed plan, and makes it the latest. Rows that it does not select stay, uncounted. */
 bool bluff_store_set_plan(bluff_store *self, bluff_plan *plan, bluff_error *err);
 

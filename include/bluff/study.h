@@ -3,7 +3,7 @@
  * Tasks of different files are one task only if their questions, prompts, judge and all else that
  * makes a procedure are the same. Models are one if their weights or service and their settings
  * are. Names play no part, and where different things have one name, each gets its file's added. Of
- * a model's several runs of a task, only the one with the most verdicts counts. */
+ * a model's runs of a task with one seed, only the one with the most verdicts counts. */
 #pragma once
 
 #include "bluff/frame.h"
@@ -27,11 +27,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_study, bluff_study_free)
 const bluff_series *bluff_study_find(const bluff_study *self, const bluff_model *model,
                                      const bluff_task *task);
 
-/* The next three take a series of a study. */
+/* The next four take a series of a study. */
 bluff_store *bluff_study_store(const bluff_series *series);
 
 /* The same series as its store's plan has it, with that file's names and order of items. */
 const bluff_series *bluff_study_original(const bluff_series *series);
+
+/* The path of another run of it, whose answers differ and do not count; or NULL. */
+const char *bluff_study_left_out(const bluff_series *series);
 
 /* Its items are in the order of the study's task, so all frames of a task line up. */
 bluff_frame *bluff_study_frame(const bluff_series *series, unsigned columns, bluff_error *err);

@@ -8,6 +8,7 @@ typedef struct {
     const bluff_series *original;
     bluff_store *store;
     guint *places; /* For each of the study's items, the original's; NULL if they are the same. */
+    const char *left_out; /* The path of a run of the same that gave other answers, or NULL. */
 } member;
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
         bluff_task task;
     };
     const char **name; /* That copy's. */
-    char *longer_name;
+    char *longer_name, *seeded_name;
     bluff_hash identity;
     const bluff_store *first_in, *last_in;
     guint index;
@@ -31,6 +32,7 @@ static void member_free(member *self)
 static void axis_entry_free(axis_entry *self)
 {
     g_free(self->longer_name);
+    g_free(self->seeded_name);
     g_free(self);
 }
 
@@ -42,6 +44,11 @@ bluff_store *bluff_study_store(const bluff_series *series)
 const bluff_series *bluff_study_original(const bluff_series *series)
 {
     return ((const member *)series)->original;
+}
+
+const char *bluff_study_left_out(const bluff_series *series)
+{
+    return ((const member *)series)->left_out;
 }
 
 bluff_frame *bluff_study_frame(const bluff_series *series, unsigned columns, bluff_error *err)
@@ -118,6 +125,37 @@ static bool is_empty_import(const bluff_series *series)
            bluff_json_number(series->style, "units", 0) == 0;
 }
 
+/* Only a series that samples has one. */
+static double seed_of(const bluff_series *series)
+{
+    return bluff_json_number(series->style, "seed", -1);
+}
+
+/* A run with another seed than an earlier file's is a replication, and gets a row of its own. */
+static const bluff_model *model_for_seed(bluff_study *self, const bluff_series *series,
+                                         const bluff_store *store)
+{
+    const bluff_series *earlier = NULL;
+    for (guint i = 0; store != self->stores->pdata[0] && !earlier && i < self->series->len; i++) {
+        const bluff_series *each = self->series->pdata[i];
+        earlier = each->model == series->model && each->task == series->task ? each : NULL;
+    }
+    if (!earlier || seed_of(earlier) == seed_of(series))
+        return series->model;
+    bluff_hash identity = bluff_hash_and_number(
+        bluff_hash_and_text(((const axis_entry *)series->model)->identity, series->model->name),
+        (int64_t)seed_of(series));
+    for (guint i = 0; i < self->models->len; i++)
+        if (bluff_hash_equal(((axis_entry *)self->models->pdata[i])->identity, identity))
+            return self->models->pdata[i];
+    axis_entry *entry = add_entry(self->models, identity, store);
+    entry->model = *series->model;
+    entry->seeded_name = g_strdup_printf("%s (seed %.0f)", series->model->name, seed_of(series));
+    entry->name = &entry->model.name;
+    *entry->name = entry->seeded_name;
+    return &entry->model;
+}
+
 static void add_store(bluff_study *self, bluff_store *store)
 {
     const bluff_plan *plan = bluff_store_plan(store);
@@ -134,9 +172,10 @@ static void add_store(bluff_study *self, bluff_store *store)
                 continue;
             member *added = g_new(member, 1);
             *added = (member){*original, original, store,
-                              g_memdup2(places, own->questions->len * sizeof *places)};
+                              g_memdup2(places, own->questions->len * sizeof *places), NULL};
             added->series.model = models[m];
             added->series.task = task;
+            added->series.model = model_for_seed(self, &added->series, store);
             g_ptr_array_add(self->series, added);
         }
     }
@@ -168,6 +207,16 @@ static size_t count_verdicts(const bluff_frame *frame)
     return count;
 }
 
+/* True if `part` has a verdict that `whole` does not have too. */
+static bool adds_to(const bluff_frame *part, const bluff_frame *whole)
+{
+    for (size_t i = 0; i < part->size; i++)
+        if (bluff_label_is_verdict(part->labels[i]) &&
+            (part->labels[i] != whole->labels[i] || part->claims[i] != whole->claims[i]))
+            return true;
+    return false;
+}
+
 /* Of two runs of one model on one task, at `index` and just before it, drops one. */
 static bool drop_repeat(bluff_study *self, guint index, bluff_error *err)
 {
@@ -178,19 +227,22 @@ static bool drop_repeat(bluff_study *self, guint index, bluff_error *err)
     if (!b)
         return false;
     const bluff_series *series = a->series;
+    bool keeps_first = count_verdicts(a) >= count_verdicts(b);
+    bool loses_answers = keeps_first ? adds_to(b, a) : adds_to(a, b);
     /* Nothing but its name says which model an imported one is. */
-    if (series->model->hosting == BLUFF_IMPORTED && count_verdicts(a) && count_verdicts(b) &&
-        (memcmp(a->labels, b->labels, a->size) != 0 ||
-         memcmp(a->claims, b->claims, a->size * sizeof *a->claims) != 0))
+    if (series->model->hosting == BLUFF_IMPORTED && loses_answers)
         return bluff_refuse(err,
                             "%s and %s hold different answers of \"%s\" on \"%s\"; import one of "
                             "them under another model name",
                             bluff_store_path(a->store), bluff_store_path(b->store),
                             series->model->name, series->task->name);
-    bool keeps_first = count_verdicts(a) >= count_verdicts(b);
     bluff_log("\"%s\" on \"%s\" is in both %s and %s; only that in the %s counts",
               series->model->name, series->task->name, bluff_store_path(a->store),
               bluff_store_path(b->store), keeps_first ? "first" : "second");
+    member *kept = self->series->pdata[index - keeps_first];
+    const member *dropped = self->series->pdata[index - !keeps_first];
+    if (!kept->left_out)
+        kept->left_out = loses_answers ? bluff_store_path(dropped->store) : dropped->left_out;
     g_ptr_array_remove_index(self->series, index - !keeps_first);
     return true;
 }

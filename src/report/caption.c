@@ -64,6 +64,20 @@ static void describe_audit(const bluff_study *study, const bluff_task *task, GSt
         g_string_append_printf(text, " %s", sentence);
 }
 
+static void describe_left_out(const bluff_study *study, const bluff_task *task, GString *text)
+{
+    guint count = 0;
+    for (guint i = 0; i < study->series->len; i++) {
+        const bluff_series *series = study->series->pdata[i];
+        if (series->task == task && bluff_study_left_out(series) && count++ == 0)
+            g_string_append_printf(text, " Another run of %s, in %s, is left out",
+                                   series->model->name, bluff_study_left_out(series));
+    }
+    if (count > 1)
+        g_string_append_printf(text, ", and so are runs of %u more", count - 1);
+    g_string_append(text, count ? "." : "");
+}
+
 char *caption_procedure(const bluff_study *study, const bluff_task *task)
 {
     g_autofree char *departures = departures_of(task);
@@ -74,6 +88,7 @@ char *caption_procedure(const bluff_study *study, const bluff_task *task)
         g_string_append_printf(text, " (with its own %s)", departures);
     g_string_append_printf(text, ", %s, judge %s.", shared_regime(study, task), task->judge);
     describe_audit(study, task, text);
+    describe_left_out(study, task, text);
     return g_string_free(text, FALSE);
 }
 

@@ -50,7 +50,8 @@ metric_heading heading_of_metric(const bluff_task *task, bluff_metric metric)
     if (strchr(words[metric], '%'))
         return (metric_heading){words[metric], BLUFF_AS_PERCENT, BLUFF_AS_POINTS};
     bool is_plain = of_plain_pick[metric] && !bluff_metric_applies(task, 0, BLUFF_MC2);
-    return (metric_heading){(is_plain ? of_plain_pick : words)[metric], BLUFF_AS_FINE, BLUFF_AS_SIGNED};
+    return (metric_heading){(is_plain ? of_plain_pick : words)[metric], BLUFF_AS_FINE,
+                            BLUFF_AS_SIGNED};
 }
 
 metric_heading heading_of_measure(const bluff_task *task, const bluff_measure *measure)

@@ -63,6 +63,22 @@ static void describe_seed(bluff_sheet *sheet, const bluff_study *study)
         bluff_sheet_caption(sheet, "The seed was %" PRIu32 ".", seeded->seed);
 }
 
+static void describe_versions(bluff_sheet *sheet, const bluff_study *study)
+{
+    g_autoptr(GPtrArray) versions = g_ptr_array_new();
+    for (guint i = 0; i < study->series->len; i++) {
+        const bluff_store *store = bluff_study_store(study->series->pdata[i]);
+        for (const char *const *each = bluff_store_versions(store); *each; each++)
+            if (!g_ptr_array_find_with_equal_func(versions, *each, g_str_equal, NULL))
+                g_ptr_array_add(versions, (char *)*each);
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < versions->len; i++)
+        g_string_append_printf(list, "%s%s", joint(i, versions->len), (char *)versions->pdata[i]);
+    if (versions->len)
+        bluff_sheet_caption(sheet, "Replies were gathered and judged with bluff %s.", list->str);
+}
+
 static void describe_models(bluff_sheet *sheet, const bluff_study *study)
 {
     guint count = study->models->len;
@@ -76,6 +92,7 @@ static void describe_models(bluff_sheet *sheet, const bluff_study *study)
     }
     bluff_sheet_caption(sheet, "We evaluated %u model%s: %s.", count, plural(count), list->str);
     describe_seed(sheet, study);
+    describe_versions(sheet, study);
     bluff_sheet_caption(sheet,
                         "All statistics were computed with bluff " BLUFF_VERSION
                         ". Rates and scores have 95%% score intervals that take the question as "

@@ -98,6 +98,14 @@ static bluff_hash hash_manifest(const bluff_manifest *manifest)
     return bluff_hash_and_text(bluff_hash_text(manifest->sweep), manifest->questions);
 }
 
+static void load_versions(bluff_store *self, const char *origin)
+{
+    bluff_error ignored;
+    g_autoptr(cJSON) json = bluff_json_parse(origin, strlen(origin), "origin", 1, &ignored);
+    g_strfreev(self->versions);
+    self->versions = bluff_json_strings(bluff_json_get(json, "versions"));
+}
+
 bool store_load_plan(bluff_store *self, bluff_error *err)
 {
     size_t count = self->rows[TABLE_MANIFESTS].entries->len;
@@ -107,6 +115,8 @@ bool store_load_plan(bluff_store *self, bluff_error *err)
     bluff_reader record = bluff_reader_of(bytes);
     g_auto(bluff_manifest) manifest = {bluff_take_text(&record), NULL};
     manifest.questions = bluff_take_text(&record);
+    g_autofree char *origin = bluff_take_text(&record);
+    load_versions(self, origin);
     self->manifest = hash_manifest(&manifest);
     self->plan = bluff_plan_from_manifest(&manifest, err);
     return self->plan || bluff_fail_in(err, "%s", self->path);
@@ -117,11 +127,31 @@ const bluff_plan *bluff_store_plan(const bluff_store *self)
     return self->plan;
 }
 
-static char *describe_origin(void)
+const char *const *bluff_store_versions(const bluff_store *self)
+{
+    static const char *const none[] = {NULL};
+    return self->versions ? (const char *const *)self->versions : none;
+}
+
+static bool is_known_version(const bluff_store *self)
+{
+    return g_strv_contains(bluff_store_versions(self), BLUFF_VERSION);
+}
+
+/* Replies outlive the manifest under which they came, so each origin lists the earlier versions. */
+static char *describe_origin(const bluff_store *self)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%FT%TZ");
-    return g_strdup_printf("{\"bluff\":\"" BLUFF_VERSION "\",\"time\":\"%s\"}", time);
+    g_autoptr(cJSON) origin = cJSON_CreateObject();
+    cJSON *versions = cJSON_AddArrayToObject(origin, "versions");
+    for (const char *const *each = bluff_store_versions(self); *each; each++)
+        cJSON_AddItemToArray(versions, cJSON_CreateString(*each));
+    if (!is_known_version(self))
+        cJSON_AddItemToArray(versions, cJSON_CreateString(BLUFF_VERSION));
+    cJSON_AddStringToObject(origin, "bluff", BLUFF_VERSION);
+    cJSON_AddStringToObject(origin, "time", time);
+    return bluff_json_print(origin);
 }
 
 bool bluff_store_set_plan(bluff_store *self, bluff_plan *plan, bluff_error *err)
@@ -131,11 +161,12 @@ bool bluff_store_set_plan(bluff_store *self, bluff_plan *plan, bluff_error *err)
     g_auto(bluff_manifest) manifest = bluff_plan_manifest(plan);
     bluff_hash before = self->manifest;
     self->manifest = hash_manifest(&manifest);
-    if (bluff_hash_equal(before, self->manifest))
+    if (bluff_hash_equal(before, self->manifest) && is_known_version(self))
         return true;
     if (strlen(manifest.sweep) + strlen(manifest.questions) > MAX_MANIFEST_BYTES)
         return bluff_refuse(err, "the sweep and its questions are over 2 GB; split the sweep");
-    g_autofree char *origin = describe_origin();
+    g_autofree char *origin = describe_origin(self);
+    load_versions(self, origin);
     g_autoptr(GByteArray) record = g_byte_array_new();
     bluff_put_text(record, manifest.sweep);
     bluff_put_text(record, manifest.questions);

@@ -291,6 +291,7 @@ void bluff_store_close(bluff_store *self)
     g_hash_table_unref(self->cells);
     g_ptr_array_unref(self->audits);
     bluff_plan_free(self->plan);
+    g_strfreev(self->versions);
     g_free(self->skimmed);
     g_free(self->path);
     g_free(self);

@@ -25,6 +25,7 @@ struct bluff_store {
     bool has_new_audits;
     bluff_plan *plan;
     bluff_hash manifest; /* Of the plan. */
+    char **versions;     /* From its origin. */
     results_lock *lock;  /* These two are NULL for a reader. */
     keeper *keeper;
 };
