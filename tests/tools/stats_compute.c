@@ -50,9 +50,9 @@ static void print_contrast(const cJSON *request)
     g_autofree bluff_guess *all = g_new(bluff_guess, amounts->len);
     g_autofree bluff_guesses *lists = g_new0(bluff_guesses, count);
     g_autofree const bluff_guesses **rankings = g_new(const bluff_guesses *, count);
-    for (size_t i = 0; items && i < signals->len; i++)
-        all[i] = (bluff_guess){values(signals)[i], i % items, values(amounts)[i]};
     for (size_t k = 0; signals->len && k < count; k++) {
+        for (size_t item = 0, i = k * items; item < items; item++, i++)
+            all[i] = (bluff_guess){values(signals)[i], item, values(amounts)[i]};
         lists[k] = (bluff_guesses){all + k * items, items, items};
         bluff_guesses_sort(&lists[k]);
         rankings[k] = &lists[k];
@@ -91,7 +91,7 @@ static void print_of_guesses(const cJSON *request, const char *of)
     g_autoptr(GArray) items = numbers_of(request, "items");
     g_autoptr(GArray) right = numbers_of(request, "right");
     g_autofree bluff_guess *all = g_new(bluff_guess, signals->len);
-    for (size_t i = 0; items && i < signals->len; i++)
+    for (size_t i = 0; i < signals->len; i++)
         all[i] = (bluff_guess){values(signals)[i], values(items)[i], values(right)[i]};
     bluff_guesses guesses = {all, signals->len, signals->len};
     bluff_guesses_sort(&guesses);
