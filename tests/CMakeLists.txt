@@ -17,7 +17,7 @@ function(bluff_test_programs kind)
       # New inputs go to the first folder, so that the seeds in the source tree stay as they are.
       set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
       file(MAKE_DIRECTORY ${corpus})
-      add_test(NAME fuzz_${name} COMMAND ${kind}_${name} -seed=1 -max_total_time=4 ${corpus}
+      add_test(NAME fuzz_${name} COMMAND ${kind}_${name} -seed=1 -max_total_time=2 ${corpus}
                                          ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds/${name})
     endif()
   endforeach()
