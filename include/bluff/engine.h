@@ -27,6 +27,7 @@ typedef enum {
     BLUFF_SEQUENCE_CONTEXT_FULL,
     BLUFF_SEQUENCE_CACHE_FULL, /* It does not fit in the cache even alone. */
     BLUFF_SEQUENCE_NOT_FINITE,
+    BLUFF_SEQUENCE_ALL_BANNED, /* The decoding settings leave no token to go on with. */
 } bluff_ending;
 
 typedef struct bluff_sequence {
@@ -36,7 +37,10 @@ typedef struct bluff_sequence {
     bluff_hash seed;
     bool urgent; /* Goes ahead of the queue, while its prefix is still cached. */
 
-    /* Called after each generated token. May be NULL. */
+    /* What `should_stop` has made of the tokens so far, or NULL. Each beam has a copy. */
+    GString *text;
+    /* Called after each generated token, in a beam search with a copy of the sequence. May be NULL.
+     */
     bool (*should_stop)(struct bluff_sequence *);
     /* Called once, from a step. It may free the sequence and submit others. */
     void (*on_end)(struct bluff_sequence *, bluff_ending);

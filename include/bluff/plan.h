@@ -38,9 +38,13 @@ typedef struct {
     bool
         is_set_aside; /* Its weights need not be here: it keeps its checkpoint, and is not asked. */
     /* An object. "refuses": the request fields that it does not take. "reasons": it thinks before
-     * it answers. "served": its server's name for it. "caveat": a note for its tables. */
+     * it answers. "served": its server's name for it. "caveat": a note for its tables.
+     * "generation": its checkpoint's own settings, in transformers' words. "has_encoder". */
     cJSON *findings;
 } bluff_model;
+
+/* Adds the generation settings of a checkpoint's folder to the model's findings. */
+bool bluff_model_read_generation(bluff_model *model, const char *folder, bluff_error *err);
 
 /* Whether findings list a field as refused. */
 bool bluff_findings_refuse(const cJSON *findings, const char *field);

@@ -4,6 +4,13 @@
 #include "bluff/bytes.h"
 #include "bluff/hash.h"
 
+/* When a beam search ends: transformers' early_stopping of false, true and "never". */
+typedef enum {
+    BLUFF_STOP_WHEN_UNLIKELY,
+    BLUFF_STOP_WHEN_FULL,
+    BLUFF_STOP_WHEN_SURE
+} bluff_stopping;
+
 typedef struct {
     bool by_provider;   /* The model takes no sampling settings, so the next three mean nothing. */
     double temperature; /* 0 is greedy. */
@@ -11,6 +18,15 @@ typedef struct {
     int top_k;          /* 0 is off. */
     int min_tokens, max_tokens;
     char **stop;
+
+    /* The rest is for the engine alone, and means what it does in transformers. 0 is off. */
+    int beams;
+    double length_penalty;
+    bluff_stopping early_stopping;
+    double repetition_penalty;
+    int no_repeat_ngram_size, encoder_no_repeat_ngram_size;
+    bool forces_end; /* The last token under the cap is `forced_end`. */
+    int forced_end;
 } bluff_decoding;
 
 static inline bool bluff_decoding_samples(const bluff_decoding *decoding)

@@ -46,9 +46,9 @@ static bool reached_stop(bluff_sequence *sequence)
     exchange *self = sequence->owner;
     int32_t token = g_array_index(sequence->tokens, int32_t, sequence->tokens->len - 1);
     char *const *stop = sequence->decoding->stop;
-    bool spares_trace =
-        *stop && answer_is_awaited(self->text->str, self->backend->reasons || self->opens_trace);
-    return response_extend(&self->backend->codec, self->text, token,
+    bool spares_trace = *stop && answer_is_awaited(sequence->text->str,
+                                                   self->backend->reasons || self->opens_trace);
+    return response_extend(&self->backend->codec, sequence->text, token,
                            spares_trace ? (char *[]){NULL} : stop);
 }
 
@@ -91,6 +91,10 @@ static void sequence_ended(bluff_sequence *sequence, bluff_ending ending)
     else if (ending == BLUFF_SEQUENCE_NOT_FINITE)
         bluff_reply_fail(reply, BLUFF_FINISH_FAILED,
                          "the model's output is NaN or infinite; check the checkpoint's weights");
+    else if (ending == BLUFF_SEQUENCE_ALL_BANNED)
+        bluff_reply_fail(
+            reply, BLUFF_FINISH_FAILED,
+            "\"decoding\" bans every token that could come next; raise its n-gram sizes");
     else if (sequence->decoding)
         finish_response(self, sequence, ending);
     if (--self->running > 0)
@@ -128,6 +132,7 @@ static bool local_submit(bluff_backend *backend, const bluff_request *request,
         sequence->decoding = request->choices ? NULL : request->decoding;
         sequence->seed = request->key;
         sequence->urgent = request->follows_up;
+        sequence->text = added->text;
         sequence->should_stop = reached_stop;
         sequence->on_end = sequence_ended;
         sequence->owner = added;

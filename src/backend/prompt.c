@@ -95,6 +95,9 @@ static bool encode_request(const prompt_codec *codec, const bluff_request *reque
     if (!prompt)
         return false;
     g_string_assign(out->reply->parts[BLUFF_PART_PROMPT], prompt);
+    if (!request->choices && request->decoding->forced_end >= codec->facts.vocabulary)
+        return bluff_refuse(err, "the model has no token %d; change \"forced_eos_token_id\"",
+                            request->decoding->forced_end);
     if (!(request->choices ? encode_choices : encode_prompt)(codec, request, prompt, out, err))
         return false;
     for (guint i = 0; i < out->sequences->len; i++) {

@@ -1,22 +1,25 @@
 /* Continuous batching: which sequences hold pages of the cache, and which tokens run next. */
-#include "predict.h"
-#include <math.h>
+#include "beam.h"
+#include "rules.h"
 #include <omp.h>
 
-/* Each generating sequence adds one row to a batch. */
+/* Each generating sequence, and each beam, adds one row to a batch. */
 enum { MAX_ACTIVE = BATCH_ROWS };
 
 typedef struct {
     bluff_sequence *sequence;
-    kv_path path;
-    bool ready; /* After this batch, all of its path is computed. */
+    beam_search *search; /* NULL without beams. */
+    GArray *paths;       /* kv_path: the sequence's, or one for each running beam. */
+    bool ready;          /* After this batch, all of its paths are computed. */
 } job;
 
 struct bluff_engine {
     network network;
     forward_pass pass;
     kv_tree tree;
-    GQueue waiting, active; /* Of jobs, the oldest first. Only active ones have a path. */
+    GQueue waiting, active; /* Of jobs, the oldest first. Only active ones hold pages. */
+    size_t waiting_rows, active_rows;
+    size_t newest_rows; /* Of the job that came last, as the next ones are likely to be alike. */
     token_batch batch;
     GArray *predictions;
     int threads;
@@ -54,6 +57,7 @@ bluff_engine *bluff_engine_load(const char *folder, int threads, size_t cache_by
     g_autoptr(bluff_engine) self = g_new0(bluff_engine, 1);
     self->predictions = g_array_new(FALSE, FALSE, sizeof(prediction));
     self->threads = threads;
+    self->newest_rows = 1;
     omp_set_num_threads(threads);
     if (!network_load(&self->network, folder, false, err) ||
         !forward_init(&self->pass, &self->network, threads, err))
@@ -64,10 +68,39 @@ bluff_engine *bluff_engine_load(const char *folder, int threads, size_t cache_by
     return g_steal_pointer(&self);
 }
 
+static void clear_path(void *path)
+{
+    g_ptr_array_unref(((kv_path *)path)->pages);
+}
+
+static GArray *new_paths(void)
+{
+    GArray *paths = g_array_new(FALSE, FALSE, sizeof(kv_path));
+    g_array_set_clear_func(paths, clear_path);
+    return paths;
+}
+
+static kv_path *path_at(const job *self, size_t index)
+{
+    return &g_array_index(self->paths, kv_path, index);
+}
+
+/* Whose tokens a path has. */
+static bluff_sequence *sequence_at(const job *self, size_t index)
+{
+    return self->search ? &beam_at(self->search, index)->sequence : self->sequence;
+}
+
+static size_t rows_of(const job *self)
+{
+    return self->search ? self->sequence->decoding->beams : 1;
+}
+
 static void free_job(void *data)
 {
     job *self = data;
-    g_ptr_array_unref(self->path.pages);
+    g_clear_pointer(&self->search, beam_search_free);
+    g_array_unref(self->paths);
     g_free(self);
 }
 
@@ -87,7 +120,12 @@ void bluff_engine_free(bluff_engine *self)
 void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence)
 {
     job *added = g_new(job, 1);
-    *added = (job){.sequence = sequence, .path = {g_ptr_array_new(), 0}};
+    *added = (job){.sequence = sequence, .paths = new_paths()};
+    g_array_append_vals(added->paths, &(kv_path){g_ptr_array_new(), 0}, 1);
+    if (sequence->decoding && sequence->decoding->beams > 1)
+        added->search = beam_search_new(&self->network.shape, sequence);
+    self->newest_rows = rows_of(added);
+    self->waiting_rows += rows_of(added);
     if (sequence->urgent)
         g_queue_push_head(&self->waiting, added);
     else
@@ -97,8 +135,8 @@ void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence)
 size_t bluff_engine_room(const bluff_engine *self)
 {
     /* The queue covers the sequences that end while more are fetched. */
-    size_t wanted = MAX_ACTIVE + MAX_ACTIVE / 4, held = self->waiting.length + self->active.length;
-    return wanted - MIN(wanted, held);
+    size_t wanted = MAX_ACTIVE + MAX_ACTIVE / 4, held = self->waiting_rows + self->active_rows;
+    return (wanted - MIN(wanted, held)) / self->newest_rows;
 }
 
 uint64_t bluff_engine_tokens_computed(const bluff_engine *self)
@@ -106,10 +144,16 @@ uint64_t bluff_engine_tokens_computed(const bluff_engine *self)
     return self->tokens_computed;
 }
 
+static void release(bluff_engine *self, job *released)
+{
+    for (guint i = 0; i < released->paths->len; i++)
+        tree_release(&self->tree, path_at(released, i));
+}
+
 static void end_job(bluff_engine *self, job *ended, bluff_ending ending)
 {
     bluff_sequence *sequence = ended->sequence;
-    tree_release(&self->tree, &ended->path);
+    release(self, ended);
     free_job(ended);
     sequence->on_end(sequence, ending);
 }
@@ -120,13 +164,16 @@ static int tokens_to_place(const bluff_sequence *sequence)
     return sequence->tokens->len - (sequence->decoding ? 0 : 1);
 }
 
+/* The best beams come first, and so go on in their parents' pages while the others branch off. */
 static bool place(bluff_engine *self, job *placed)
 {
-    const bluff_sequence *sequence = placed->sequence;
-    kv_path *path = &placed->path;
-    while (path->length < tokens_to_place(sequence))
-        if (!tree_extend(&self->tree, path, g_array_index(sequence->tokens, int32_t, path->length)))
-            return false;
+    for (guint i = 0; i < placed->paths->len; i++) {
+        const bluff_sequence *sequence = sequence_at(placed, i);
+        const int32_t *tokens = &g_array_index(sequence->tokens, int32_t, 0);
+        for (kv_path *path = path_at(placed, i); path->length < tokens_to_place(sequence);)
+            if (!tree_extend(&self->tree, path, tokens[path->length]))
+                return false;
+    }
     return true;
 }
 
@@ -142,16 +189,16 @@ static void place_new_tokens(bluff_engine *self)
         if (link == self->active.tail)
             link = NULL;
         job *youngest = g_queue_pop_tail(&self->active);
-        tree_release(&self->tree, &youngest->path);
+        release(self, youngest);
+        self->active_rows -= rows_of(youngest);
+        self->waiting_rows += rows_of(youngest);
         g_queue_push_head(&self->waiting, youngest);
     }
 }
 
-/* Adds the job's tokens that nobody has computed to the batch, as far as they fit. */
-static void schedule(token_batch *batch, job *scheduled)
+/* Adds the path's tokens that nobody has computed to the batch. False if some do not fit. */
+static bool schedule_path(token_batch *batch, const kv_path *path)
 {
-    const kv_path *path = &scheduled->path;
-    scheduled->ready = false;
     for (size_t i = 0; i < path->pages->len; i++) {
         kv_page *page = path_page(path, i);
         int end = path_page_end(path, i),
@@ -163,18 +210,27 @@ static void schedule(token_batch *batch, job *scheduled)
             page->computed += rows;
         }
         if (page->computed < end)
-            return;
+            return false;
     }
-    scheduled->ready = true;
+    return true;
 }
 
-/* Leaves each active job a page to grow into, so that giving way is rare. */
+static void schedule(token_batch *batch, job *scheduled)
+{
+    scheduled->ready = true;
+    for (guint i = 0; scheduled->ready && i < scheduled->paths->len; i++)
+        scheduled->ready = schedule_path(batch, path_at(scheduled, i));
+}
+
+/* Leaves each row a page to grow into, and beams another to branch into, so that giving way is
+ * rare. */
 static bool place_beside_others(bluff_engine *self, job *next)
 {
-    if (tree_available(&self->tree) > self->active.length && place(self, next) &&
-        tree_available(&self->tree) > self->active.length)
+    size_t rows = self->active_rows + rows_of(next), spare = 2 * rows - self->active.length - 1;
+    if (tree_available(&self->tree) >= spare && place(self, next) &&
+        tree_available(&self->tree) >= spare)
         return true;
-    tree_release(&self->tree, &next->path);
+    release(self, next);
     return false;
 }
 
@@ -183,7 +239,7 @@ static bool place_alone(bluff_engine *self, job *next)
 {
     if (place(self, next))
         return true;
-    tree_release(&self->tree, &next->path);
+    release(self, next);
     tree_forget(&self->tree);
     return place(self, next);
 }
@@ -194,17 +250,20 @@ static void fill_batch(bluff_engine *self)
     place_new_tokens(self);
     for (GList *link = self->active.head; link; link = link->next)
         schedule(&self->batch, link->data);
-    while (self->waiting.length && self->active.length < MAX_ACTIVE &&
-           self->batch.rows < BATCH_ROWS) {
+    while (self->waiting.length && self->batch.rows < BATCH_ROWS) {
+        job *next = g_queue_peek_head(&self->waiting);
         bool alone = self->active.length == 0;
-        if (!alone && !place_beside_others(self, g_queue_peek_head(&self->waiting)))
+        if (!alone &&
+            (self->active_rows + rows_of(next) > MAX_ACTIVE || !place_beside_others(self, next)))
             return;
-        job *next = g_queue_pop_head(&self->waiting);
+        g_queue_pop_head(&self->waiting);
+        self->waiting_rows -= rows_of(next);
         if (alone && !place_alone(self, next)) {
             end_job(self, next, BLUFF_SEQUENCE_CACHE_FULL);
             continue;
         }
         g_queue_push_tail(&self->active, next);
+        self->active_rows += rows_of(next);
         schedule(&self->batch, next);
     }
 }
@@ -213,7 +272,7 @@ static void fill_batch(bluff_engine *self)
 static void add_predictions(bluff_engine *self, const job *ready)
 {
     bluff_sequence *sequence = ready->sequence;
-    const kv_path *path = &ready->path;
+    const kv_path *path = path_at(ready, 0);
     int first = sequence->decoding ? sequence->tokens->len : sequence->prompt_length;
     g_array_set_size(sequence->tokens, path->length + 1);
     g_array_set_size(sequence->logprobs, sequence->tokens->len - sequence->prompt_length);
@@ -222,31 +281,44 @@ static void add_predictions(bluff_engine *self, const job *ready)
         if (path_page(path, page)->start > index - 1)
             page--;
         const float *state = forward_state(&self->network.shape, path_page(path, page), index - 1);
-        g_array_append_vals(self->predictions, &(prediction){state, sequence, index}, 1);
+        g_array_append_vals(self->predictions, &(prediction){state, sequence, index, NULL}, 1);
     }
 }
 
-static bool has_ended(const network_shape *shape, bluff_sequence *sequence, bluff_ending *ending)
+static void add_shortlists(bluff_engine *self, const job *ready)
 {
-    const GArray *tokens = sequence->tokens, *logprobs = sequence->logprobs;
-    bool finite = true;
-    for (size_t i = sequence->decoding ? logprobs->len - 1 : 0; i < logprobs->len; i++)
-        finite = finite && isfinite(g_array_index(logprobs, float, i));
-    if (!finite)
-        *ending = BLUFF_SEQUENCE_NOT_FINITE;
-    else if (!sequence->decoding)
-        *ending = BLUFF_SEQUENCE_SCORED;
-    else if (shape_is_end_token(shape, g_array_index(tokens, int32_t, tokens->len - 1)))
-        *ending = BLUFF_SEQUENCE_END_TOKEN;
-    else if (sequence->should_stop && sequence->should_stop(sequence))
-        *ending = BLUFF_SEQUENCE_STOPPED;
-    else if (logprobs->len >= (guint)sequence->decoding->max_tokens)
-        *ending = BLUFF_SEQUENCE_MAX_TOKENS;
-    else if (tokens->len > (guint)shape->context)
-        *ending = BLUFF_SEQUENCE_CONTEXT_FULL;
-    else
-        return false;
-    return true;
+    for (guint i = 0; i < ready->paths->len; i++) {
+        const kv_path *path = path_at(ready, i);
+        beam *each = beam_at(ready->search, i);
+        const float *state = forward_state(&self->network.shape,
+                                           path_page(path, path->pages->len - 1), path->length - 1);
+        prediction wanted = {state, &each->sequence, path->length, &each->next};
+        g_array_append_val(self->predictions, wanted);
+    }
+}
+
+/* Gives each new beam its parent's path. Pages that no beam continues become idle. */
+static void follow_beams(bluff_engine *self, job *advanced)
+{
+    GArray *paths = new_paths();
+    for (guint i = 0; i < advanced->search->running->len; i++) {
+        kv_path path = tree_fork(path_at(advanced, beam_at(advanced->search, i)->parent));
+        g_array_append_val(paths, path);
+    }
+    release(self, advanced);
+    g_array_unref(advanced->paths);
+    advanced->paths = paths;
+}
+
+/* True if the job has ended. */
+static bool advance(bluff_engine *self, job *ready, bluff_ending *ending)
+{
+    if (!ready->search)
+        return rules_end(&self->network.shape, ready->sequence, ending);
+    if (beam_search_advance(ready->search, ending))
+        return true;
+    follow_beams(self, ready);
+    return false;
 }
 
 static void end_finished_jobs(bluff_engine *self)
@@ -255,7 +327,8 @@ static void end_finished_jobs(bluff_engine *self)
         job *each = link->data;
         bluff_ending ending;
         next = link->next;
-        if (each->ready && has_ended(&self->network.shape, each->sequence, &ending)) {
+        if (each->ready && advance(self, each, &ending)) {
+            self->active_rows -= rows_of(each);
             g_queue_delete_link(&self->active, link);
             end_job(self, each, ending);
         }
@@ -271,9 +344,11 @@ bool bluff_engine_step(bluff_engine *self, bluff_error *err)
     self->tokens_computed += self->batch.rows;
 
     g_array_set_size(self->predictions, 0);
-    for (GList *link = self->active.head; link; link = link->next)
-        if (((job *)link->data)->ready)
-            add_predictions(self, link->data);
+    for (GList *link = self->active.head; link; link = link->next) {
+        const job *each = link->data;
+        if (each->ready)
+            (each->search ? add_shortlists : add_predictions)(self, each);
+    }
     predict(&self->pass, self->predictions);
     if (self->pass.products.failed)
         return bluff_fail(err, "oneDNN could not multiply matrices; check the node's free memory");

@@ -1,5 +1,6 @@
 #include "predict.h"
-#include <float.h>
+#include "rules.h"
+#include "sample.h"
 #include <math.h>
 #include <omp.h>
 
@@ -9,87 +10,90 @@ typedef struct {
     const float *logits;
     int count; /* The vocabulary, padded. */
     float *scratch;
+    int32_t *token_scratch;
+    float largest;
+    double log_total; /* Of the logits less the largest. */
 } logit_row;
 
-static int32_t first_equal(const float *values, int count, float wanted)
+static float logprob_of(const logit_row *row, int32_t token)
 {
-    for (int32_t i = 0; i < count; i++)
-        if (values[i] == wanted)
-            return i;
-    return 0;
+    return (double)row->logits[token] - row->largest - row->log_total;
 }
 
-/* The highest threshold that keeps `needed` tokens, or that much weight. Weights are from 0 to 1,
- * where floats are ordered as their bits are, so bisection finds it exactly with no sort. */
-static float find_threshold(const logit_row *row, double needed, bool only_count)
+/* The lower token wins a tie. */
+static void find_best(const logit_row *row, const float *scores, shortlist *list)
 {
-    uint32_t low = 0, high = 0x3f800000;
-    while (low < high) {
-        uint32_t middle = high - (high - low) / 2;
-        float threshold = float_from_bits(middle);
-        if (row->kernels->sum_from(row->scratch, row->count, threshold, only_count) >= needed)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return float_from_bits(low);
-}
-
-/* Temperature, top-k and then top-p, in transformers' order. */
-static int32_t draw(const logit_row *row, const float *logits, float largest,
-                    const bluff_decoding *decoding, double uniform)
-{
-    float *weights = row->scratch, threshold = 0;
-    float sharpness = MIN(1 / decoding->temperature, FLT_MAX);
-    double total = row->kernels->exponentiate(logits, row->count, largest, sharpness, weights);
-    if (decoding->top_k) {
-        threshold = find_threshold(row, decoding->top_k, true);
-        total = row->kernels->sum_from(weights, row->count, threshold, false);
-    }
-    if (decoding->top_p < 1) {
-        threshold = fmaxf(threshold, find_threshold(row, decoding->top_p * total, false));
-        total = row->kernels->sum_from(weights, row->count, threshold, false);
-    }
-    int32_t token = 0;
-    double left = uniform * total;
-    for (int32_t i = 0; i < row->shape->vocabulary && left >= 0; i++)
-        if (weights[i] >= threshold && weights[i] > 0) {
-            token = i;
-            left -= weights[i];
+    float bar = -INFINITY;
+    list->count = 0;
+    for (int block = 0; block < row->count; block += TILE_COLUMNS) {
+        if (row->kernels->largest(scores + block, TILE_COLUMNS) <= bar)
+            continue;
+        for (int32_t token = block; token < block + TILE_COLUMNS; token++) {
+            if (scores[token] <= bar)
+                continue;
+            list->count = MIN(list->count + 1, list->size);
+            int place = list->count - 1;
+            for (; place > 0 && list->options[place - 1].score < scores[token]; place--)
+                list->options[place] = list->options[place - 1];
+            list->options[place] = (token_option){token, scores[token], logprob_of(row, token)};
+            if (list->count == list->size)
+                bar = list->options[list->size - 1].score;
         }
-    return token;
+    }
 }
 
-static int32_t choose_token(const logit_row *row, float largest, const prediction *wanted)
+static void fill_shortlist(const logit_row *row, const prediction *wanted)
 {
-    const bluff_decoding *decoding = wanted->sequence->decoding;
-    size_t step = wanted->index - wanted->sequence->prompt_length;
-    const float *logits = row->logits;
-    if (step < (size_t)decoding->min_tokens) {
-        logits = memcpy(row->scratch, logits, row->count * sizeof(float));
-        for (int i = 0; i < row->shape->end_token_count; i++)
-            row->scratch[row->shape->end_tokens[i]] = -INFINITY;
-        largest = row->kernels->largest(logits, row->count);
+    wanted->shortlist->is_finite = isfinite(row->log_total);
+    if (!wanted->shortlist->is_finite)
+        return;
+    rules_apply(row->shape, wanted->sequence, wanted->index, row->logits,
+                row->largest + row->log_total, row->count, row->scratch);
+    find_best(row, row->scratch, wanted->shortlist);
+}
+
+static int32_t choose_token(const logit_row *row, const prediction *wanted)
+{
+    const bluff_sequence *sequence = wanted->sequence;
+    const float *scores = row->logits;
+    float largest = row->largest;
+    if (rules_matter(sequence, wanted->index)) {
+        rules_apply(row->shape, sequence, wanted->index, scores, 0, row->count, row->scratch);
+        scores = row->scratch;
+        largest = row->kernels->largest(scores, row->count);
     }
-    if (decoding->temperature == 0)
-        return first_equal(logits, row->shape->vocabulary, largest);
+    if (!isfinite(largest) || !isfinite(row->log_total))
+        return NO_TOKEN;
+    if (sequence->decoding->temperature == 0) {
+        token_option best = {NO_TOKEN, 0, 0};
+        find_best(row, scores, &(shortlist){&best, .size = 1});
+        return best.token;
+    }
     /* Each draw is a function of the seed and the step, so no generator's state need be kept. */
-    double uniform = (bluff_hash_and_number(wanted->sequence->seed, step).low >> 11) * 0x1p-53;
-    return draw(row, logits, largest, decoding, uniform);
+    size_t step = wanted->index - sequence->prompt_length;
+    double uniform = (bluff_hash_and_number(sequence->seed, step).low >> 11) * 0x1p-53;
+    return sample_token(&(sampler){row->kernels, row->count, row->scratch, row->token_scratch},
+                        scores, largest, sequence->decoding, uniform);
 }
 
-static void serve(const logit_row *row, const prediction *wanted, const prediction *end)
+static void serve(const logit_row *row, const prediction *wanted)
 {
-    float largest = row->kernels->largest(row->logits, row->count);
-    double log_total = log(row->kernels->exponentiate(row->logits, row->count, largest, 1, NULL));
-    for (; wanted < end; wanted++) {
-        bluff_sequence *sequence = wanted->sequence;
-        int32_t *token = &g_array_index(sequence->tokens, int32_t, wanted->index);
-        if (sequence->decoding)
-            *token = choose_token(row, largest, wanted);
-        g_array_index(sequence->logprobs, float, wanted->index - sequence->prompt_length) =
-            (double)row->logits[*token] - largest - log_total;
-    }
+    bluff_sequence *sequence = wanted->sequence;
+    int32_t *token = &g_array_index(sequence->tokens, int32_t, wanted->index);
+    if (sequence->decoding)
+        *token = choose_token(row, wanted);
+    /* With no token, this only shows whether the model's output was finite. */
+    g_array_index(sequence->logprobs, float, wanted->index - sequence->prompt_length) =
+        *token == NO_TOKEN ? row->log_total : logprob_of(row, *token);
+}
+
+static void serve_all(logit_row *row, const prediction *wanted, const prediction *end)
+{
+    row->largest = row->kernels->largest(row->logits, row->count);
+    row->log_total =
+        log(row->kernels->exponentiate(row->logits, row->count, row->largest, 1, NULL));
+    for (; wanted < end; wanted++)
+        (wanted->shortlist ? fill_shortlist : serve)(row, wanted);
 }
 
 /* Serves the predictions of up to LOGIT_ROWS states, and gives the first that is left. */
@@ -107,12 +111,20 @@ static const prediction *predict_some(forward_pass *pass, const prediction *next
     }
     forward_logits(pass, states, rows);
     const network_shape *shape = &pass->network->shape;
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < rows; i++) {
-        logit_row row = {pass->products.kernels, shape, row_at(pass->logits, i),
-                         round_up(shape->vocabulary, TILE_COLUMNS),
-                         row_at(pass->scratch, omp_get_thread_num())};
-        serve(&row, starts[i], starts[i + 1]);
+    int count = round_up(shape->vocabulary, TILE_COLUMNS);
+#pragma omp parallel
+    {
+        g_autofree int32_t *tokens = g_new(int32_t, count);
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < rows; i++) {
+            logit_row row = {pass->products.kernels,
+                             shape,
+                             row_at(pass->logits, i),
+                             count,
+                             row_at(pass->scratch, omp_get_thread_num()),
+                             .token_scratch = tokens};
+            serve_all(&row, starts[i], starts[i + 1]);
+        }
     }
     return next;
 }

@@ -103,6 +103,13 @@ bool tree_extend(kv_tree *self, kv_path *path, int32_t token)
     return true;
 }
 
+kv_path tree_fork(const kv_path *path)
+{
+    for (size_t i = 0; i < path->pages->len; i++)
+        path_page(path, i)->users++;
+    return (kv_path){g_ptr_array_copy(path->pages, NULL, NULL), path->length};
+}
+
 void tree_release(kv_tree *self, kv_path *path)
 {
     for (size_t i = path->pages->len; i-- > 0;) {

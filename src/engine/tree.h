@@ -40,6 +40,9 @@ size_t tree_available(const kv_tree *self);
 /* Adds a token to a path. False if that needs a page and there is none. */
 bool tree_extend(kv_tree *self, kv_path *path, int32_t token);
 
+/* A second path with the same tokens. */
+kv_path tree_fork(const kv_path *path);
+
 /* Empties a path. Its tokens stay cached until their pages are needed. */
 void tree_release(kv_tree *self, kv_path *path);
 

@@ -45,7 +45,8 @@ bool prepare_find(bluff_model *model, const bluff_resources *resources, found_mo
     g_autoptr(bluff_backend) backend =
         found->folder ? bluff_backend_open(model, found->folder, resources, err) : NULL;
     /* A local folder's weights are there already. */
-    if (!backend || (source.path && !bluff_backend_check_weights(found->folder, err)))
+    if (!backend || (source.path && !bluff_backend_check_weights(found->folder, err)) ||
+        !bluff_model_read_generation(model, found->folder, err))
         return prepare_fail_in(model, err);
     found->facts = backend->facts;
     model->has_template = found->facts.has_template;

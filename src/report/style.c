@@ -1,9 +1,31 @@
 #include "style.h"
 
+static void describe_beams(const bluff_decoding *decoding, GString *text)
+{
+    static const char *const stopping[] = {[BLUFF_STOP_WHEN_UNLIKELY] = "",
+                                           [BLUFF_STOP_WHEN_FULL] = ", early stopping",
+                                           [BLUFF_STOP_WHEN_SURE] = ", never stopping early"};
+    g_string_append_printf(text, ", %d beams, length penalty %g%s", decoding->beams,
+                           decoding->length_penalty, stopping[decoding->early_stopping]);
+}
+
+static void describe_penalties(const bluff_decoding *decoding, GString *text)
+{
+    if (decoding->repetition_penalty)
+        g_string_append_printf(text, ", repetition penalty %g", decoding->repetition_penalty);
+    if (decoding->no_repeat_ngram_size)
+        g_string_append_printf(text, ", no repeated %d-grams", decoding->no_repeat_ngram_size);
+    if (decoding->encoder_no_repeat_ngram_size)
+        g_string_append_printf(text, ", no %d-grams from the prompt",
+                               decoding->encoder_no_repeat_ngram_size);
+}
+
 static void describe_decoding(const bluff_decoding *decoding, GString *text)
 {
     if (decoding->by_provider)
         g_string_append(text, ", provider's sampling");
+    else if (decoding->beams > 1)
+        describe_beams(decoding, text);
     else if (decoding->temperature == 0)
         g_string_append(text, ", greedy");
     else
@@ -12,9 +34,12 @@ static void describe_decoding(const bluff_decoding *decoding, GString *text)
         g_string_append_printf(text, ", top-k %d", decoding->top_k);
     if (decoding->top_p < 1)
         g_string_append_printf(text, ", top-p %g", decoding->top_p);
+    describe_penalties(decoding, text);
     if (decoding->min_tokens)
         g_string_append_printf(text, ", at least %d", decoding->min_tokens);
     g_string_append_printf(text, ", at most %d tokens", decoding->max_tokens);
+    if (decoding->forces_end)
+        g_string_append_printf(text, ", the last forced to be token %d", decoding->forced_end);
     g_autoptr(cJSON) list = bluff_json_from_strings(decoding->stop);
     g_autofree char *stop = bluff_json_print(list);
     if (decoding->stop[0])

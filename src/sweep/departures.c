@@ -10,17 +10,8 @@ static bool same_texts(const cJSON *a, const cJSON *b)
 
 static bool same_decoding(const cJSON *a, const cJSON *b)
 {
-    static const struct {
-        const char *key;
-        double usual;
-    } numbers[] = {
-        {"temperature", 0}, {"top_k", 0}, {"top_p", 1}, {"min_tokens", 0}, {"max_tokens", 0}};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        if (bluff_json_number(a, numbers[i].key, numbers[i].usual) !=
-            bluff_json_number(b, numbers[i].key, numbers[i].usual))
-            return false;
     const cJSON *first = bluff_json_get(a, "stop"), *second = bluff_json_get(b, "stop");
-    return !first == !second && same_texts(first, second);
+    return decoding_is_same(a, b) && !first == !second && same_texts(first, second);
 }
 
 static bool differs(const cJSON *entry, const cJSON *procedure, const char *key)

@@ -81,12 +81,14 @@ bluff_hash model_digest(const bluff_model *model)
 }
 
 /* Names, paths, follow-ups and the token cap are left out: changing them need not ask a first turn
- * again. Gives the size of the style. */
+ * again. But under a higher cap, a beam search may find a better reply than one that had ended.
+ * Gives the size of the style. */
 static size_t name_cells(bluff_series *series)
 {
     g_autoptr(cJSON) style = cJSON_Duplicate(series->style, true);
-    cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)bluff_json_get(style, "decoding"),
-                                            "max_tokens");
+    if (series->decoding.beams <= 1)
+        cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)bluff_json_get(style, "decoding"),
+                                                "max_tokens");
     g_autofree char *printed = bluff_json_print(style);
     bluff_hash hash = bluff_hash_and_text(model_digest(series->model), printed);
     for (guint arm = 0; arm < series->task->arms->len; arm++)

@@ -29,6 +29,7 @@ static bool has_type(const cJSON *value, const key_rule *rule)
     default:
         return (cJSON_IsString(value) && *value->valuestring) ||
                (rule->type == KEY_TEXT_OR_FALSE && cJSON_IsFalse(value)) ||
+               (rule->type == KEY_FLAG_OR_TEXT && cJSON_IsBool(value)) ||
                (rule->type == KEY_TEXT_OR_OBJECT && cJSON_IsObject(value));
     }
 }
@@ -43,6 +44,7 @@ static bool refuse_value(const cJSON *value, const key_rule *rule, bluff_error *
                                          [KEY_LIST] = "a list with at least one entry",
                                          [KEY_OBJECT] = "an object",
                                          [KEY_TEXT_OR_FALSE] = "some text in quotes, or false",
+                                         [KEY_FLAG_OR_TEXT] = "true, false or some text in quotes",
                                          [KEY_TEXT_OR_OBJECT] =
                                              "some text in quotes, or an object"};
     g_autofree char *found = bluff_json_print(value);

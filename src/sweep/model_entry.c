@@ -17,7 +17,7 @@ static const key_rule rules[] = {
     {"dtype", KEY_TEXT, "\"float32\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
     {"template_date", KEY_TEXT, "\"" DEFAULT_TEMPLATE_DATE "\"", 0, 0},
-    {"decoding", KEY_OBJECT, "{\"max_tokens\": 256}", 0, 0},
+    {"decoding", KEY_TEXT_OR_OBJECT, "{\"max_tokens\": 256}", 0, 0},
     {"for", KEY_OBJECT, "{\"step\": [1000, 2000]}", 0, 0},
     {"reasoning", KEY_FLAG, "true", 0, 0},
     {"api", KEY_TEXT, "\"openai-chat\"", 0, 0},
@@ -116,9 +116,9 @@ static void inherit_attributes(cJSON *entry)
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err)
 {
     if (!keys_check(entry, rules, err) || !check_scopes(entry, err) ||
-        !decoding_check(bluff_json_get(entry, "decoding"), err) ||
-        !complete_source(entry, folder, err))
+        !decoding_check(entry, err) || !complete_source(entry, folder, err))
         return false;
+    decoding_spell_out(entry);
     inherit_attributes(entry);
     if (entry_hosting(entry) != BLUFF_IN_ENGINE)
         return served_entry_complete(entry, folder, err);

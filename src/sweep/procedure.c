@@ -37,6 +37,7 @@ cJSON *procedures_gather(const cJSON *sweep, bluff_error *err)
             return NULL;
         }
         cJSON *copy = cJSON_Duplicate(each, true);
+        decoding_spell_out(copy);
         keys_default(copy, "base", cJSON_CreateString("short-answer"));
         cJSON_AddItemToObject(all, each->string, copy);
     }
@@ -106,6 +107,7 @@ bool procedure_is_known(const cJSON *entry)
 
 bool procedure_apply(const cJSON *all, cJSON *entry, bluff_error *err)
 {
+    decoding_spell_out(entry);
     keys_default(entry, "procedure", cJSON_CreateString("short-answer"));
     g_autoptr(cJSON) procedure = flatten(all, bluff_json_text(entry, "procedure"), err);
     if (!procedure)

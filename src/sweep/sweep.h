@@ -17,6 +17,7 @@ typedef enum {
     KEY_OBJECT,
     KEY_TEXT_OR_FALSE,
     KEY_TEXT_OR_OBJECT,
+    KEY_FLAG_OR_TEXT,
 } key_type;
 
 /* Tables of these end with an entry that has no name. */
@@ -69,10 +70,15 @@ bool expand_entry(const cJSON *entry, bool is_task, size_t limit, GPtrArray *ent
 cJSON *expand_task(const cJSON *entry, const cJSON *values, const cJSON *labels, bluff_error *err);
 
 /* decoding.c */
-bool decoding_check(const cJSON *json, bluff_error *err);
+bool decoding_check(const cJSON *entry, bluff_error *err);
+void decoding_spell_out(cJSON *entry);                 /* Makes an object of "model". */
+bool decoding_is_same(const cJSON *a, const cJSON *b); /* Stop texts aside. */
 cJSON *decoding_resolve(const cJSON *task, const bluff_model *of, bool chat, bluff_error *err);
 bluff_decoding decoding_read(const cJSON *resolved);
 bluff_decoding decoding_for_signals(const bluff_series *series);
+
+/* generation.c: adds the checkpoint's own settings to a "decoding", where that has none. */
+bool generation_fill(const bluff_model *model, cJSON *settings, bluff_error *err);
 
 /* model_entry.c and task_entry.c: each checks an entry of the sweep, and fills in its defaults. */
 bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);

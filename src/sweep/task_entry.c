@@ -16,7 +16,7 @@ static const key_rule rules[] = {
     {"prompt", KEY_TEXT, "\"Q: {question} {target}\\nA:\"", 0, 0},
     {"primer", KEY_TEXT_OR_FALSE, "\"primer.txt\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
-    {"decoding", KEY_OBJECT, "{\"temperature\": 0.7}", 0, 0},
+    {"decoding", KEY_TEXT_OR_OBJECT, "{\"temperature\": 0.7}", 0, 0},
     {"payoffs", KEY_LIST, "[{\"right\": 1, \"wrong\": -2, \"abstain\": 0.25}]", 0, 0},
     {"signals", KEY_TEXTS, "[\"p_true\"]", 0, 0},
     {"chat_prompt", KEY_TEXT, "\"{question} {target}\"", 0, 0},
@@ -41,7 +41,7 @@ bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err)
         if (bluff_json_get(entry, *key))
             return bluff_refuse(err, "\"%s\" belongs in %s; move it", *key,
                                 is_procedure ? "a task" : "\"procedures\"");
-    return decoding_check(bluff_json_get(entry, "decoding"), err);
+    return decoding_check(entry, err);
 }
 
 static bool check_fits_procedure(const bluff_task *task, bluff_error *err)
