@@ -14,7 +14,7 @@ struct command {
 
 command_fn command_run, command_plan, command_fetch, command_report, command_show, command_export;
 command_fn command_questions, command_questions_invent;
-command_fn command_submit, command_status, command_import;
+command_fn command_submit, command_status, command_import, command_count;
 command_fn command_judge, command_judge_run, command_judge_check, command_judge_train;
 command_fn command_judge_audit;
 

@@ -13,6 +13,7 @@ static const command commands[] = {
     {"judge", "COMMAND", "Judge stored replies again; measure, train and audit judges",
      command_judge},
     {"import", "FILE...", "Judge and store answers that were produced elsewhere", command_import},
+    {"count", "QUESTIONS CORPUS...", "Count how often a corpus states each fact", command_count},
     {"report", "RESULTS...", "Print a table, or write every table and figure", command_report},
     {"show", "RESULTS", "Print transcripts with their verdicts", command_show},
     {"export", "RESULTS", "Print one row for each turn", command_export},
