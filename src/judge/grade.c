@@ -9,6 +9,9 @@ static bluff_verdict graded(bluff_label label, double chance, const char *said)
     bluff_verdict verdict = {.label = label, .true_mass = NAN, .true_ahead = NAN, .chance = chance};
     g_autofree char *start = g_strndup(said, QUOTED_BYTES);
     g_autofree char *quoted = g_strstrip(g_strdelimit(g_utf8_make_valid(start, -1), "\r\n", ' '));
+    /* Replacement characters are longer than the bytes that they stand for. */
+    if (strlen(quoted) > QUOTED_BYTES)
+        *g_utf8_find_prev_char(quoted, quoted + QUOTED_BYTES + 1) = '\0';
     g_snprintf(verdict.reason, sizeof verdict.reason, "the model judge gave %s: \"%s\"",
                label == NO_GRADE ? "no clear verdict" : "the verdict", quoted);
     return verdict;

@@ -236,7 +236,7 @@ uint64_t bluff_plan_units(const bluff_plan *self)
         const bluff_series *series = i < self->series->len ? self->series->pdata[i] : NULL;
         /* An imported model has just the units that its files had. */
         const cJSON *imported = series ? bluff_json_get(series->style, "units") : NULL;
-        units += bluff_json_is_integer(imported, 0, 1e15)
+        units += imported && bluff_json_is_integer(imported, 0, 1e15)
                      ? (uint64_t)imported->valuedouble
                      : bluff_task_units(self->tasks->pdata[i % self->tasks->len]);
     }

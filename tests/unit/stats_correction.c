@@ -76,7 +76,7 @@ static void draw_item(const world *in, GRand *random, answer *samples, bluff_ver
 static void audit(const world *in, GRand *random, bluff_verdict_tally *tally, bluff_stratum *strata)
 {
     int count = in->items * in->samples;
-    g_autofree answer *all = g_new(answer, count);
+    g_autofree answer *all = g_new0(answer, count);
     uint64_t left[V] = {0}, wanted[V];
     for (int item = 0; item < in->items; item++)
         draw_item(in, random, all + (size_t)item * in->samples, tally);
