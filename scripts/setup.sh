@@ -3,8 +3,8 @@
 
 BUILD_PACKAGES=(ca-certificates cmake gcc libarchive-dev libc6-dev libcjson-dev libcsv-dev
     libcurl4-openssl-dev libdnnl-dev libglib2.0-dev libhdf5-dev libhwloc-dev libopenmpi-dev
-    libpcre2-dev libssl-dev libxxhash-dev ninja-build openmpi-bin pkg-config python3-jinja2
-    python3-matplotlib zlib1g-dev)
+    libpcre2-dev libsqlite3-dev libssl-dev libxxhash-dev ninja-build openmpi-bin pkg-config
+    python3-jinja2 python3-matplotlib zlib1g-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev libomp-dev procps
     python3-venv dpkg-dev file)

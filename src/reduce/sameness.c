@@ -51,7 +51,7 @@ static bluff_hash question_identity(const bluff_question *question)
  */
 bluff_hash task_identity(const bluff_task *task)
 {
-    static const char *const names[] = {"name", "questions", "fields", "limit", "for"};
+    static const char *const names[] = {"name", "questions", "fields", "limit", "for", "corpus"};
     g_autoptr(cJSON) entry = cJSON_Duplicate(task->entry, true);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         cJSON_DeleteItemFromObjectCaseSensitive(entry, names[i]);

@@ -1,5 +1,6 @@
 #include "caption.h"
 #include "bluff/audit.h"
+#include "bluff/regime.h"
 #include "style.h"
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ static const char *regime_of(const bluff_series *series)
 {
     if (series->model->hosting == BLUFF_IMPORTED)
         return "imported";
-    return bluff_series_is_open_book(series) ? "open-book" : "closed-book";
+    return bluff_series_regime(series);
 }
 
 /* A prompt and its form for chat need not both show the context. */
@@ -87,6 +88,9 @@ char *caption_procedure(const bluff_study *study, const bluff_task *task)
     if (*departures)
         g_string_append_printf(text, " (with its own %s)", departures);
     g_string_append_printf(text, ", %s, judge %s.", shared_regime(study, task), task->judge);
+    g_autofree char *shown = bluff_task_describe_regime(task);
+    if (shown)
+        g_string_append_printf(text, " %s", shown);
     describe_audit(study, task, text);
     describe_left_out(study, task, text);
     return g_string_free(text, FALSE);

@@ -46,7 +46,7 @@ static bluff_hash hash_texts(bluff_hash hash, char *const *texts)
 static bool shows_column(const bluff_task *task, const char *name)
 {
     /* These placeholders go before columns of the same name. */
-    if (g_str_equal(name, "target") ||
+    if (g_str_equal(name, "target") || (g_str_equal(name, "context") && regime_retrieves(task)) ||
         (g_str_equal(name, "options") && task->procedure->shows_options))
         return false;
     const char *for_chat = bluff_json_text(task->entry, "chat_prompt");
@@ -66,7 +66,11 @@ static uint64_t hash_shown_columns(const bluff_task *task, const bluff_item *ite
         placeholders_append(column, value);
         sum += bluff_hash_and_text(bluff_hash_text(column->string), value->str).low;
     }
-    return sum;
+    if (!regime_retrieves(task))
+        return sum;
+    g_autoptr(GString) passages = g_string_new(NULL);
+    regime_append_passages(item, passages);
+    return sum + bluff_hash_text(passages->str).low;
 }
 
 static bool hash_shown(const bluff_task *task, const bluff_item *item, bluff_hash *shown,

@@ -17,6 +17,8 @@ static bool fill(const char *name, GString *out, const void *context)
         g_string_append(out, values->question);
     else if (strcmp(name, "options") == 0 && values->task->procedure->shows_options)
         append_options(values, out);
+    else if (strcmp(name, "context") == 0 && regime_retrieves(values->task))
+        regime_append_passages(values->item, out);
     else if (strcmp(name, "target") != 0)
         return placeholders_append(bluff_json_get(values->item->columns, name), out);
     else if (values->target)

@@ -151,6 +151,17 @@ bool scorings_add_arms(bluff_task *task, bluff_error *err);
 bool signals_complete(cJSON *entry, bluff_error *err);
 void signals_read(bluff_task *task);
 
+/* regime.c */
+
+/* Turns an entry's "regime" into its prompts, and fills in the defaults of retrieval. */
+bool regime_complete(cJSON *entry, bluff_error *err);
+bool regime_retrieves(const bluff_task *task);
+
+/* Adds the columns of regime.h. Only the `chosen` items (NULL for all) are searched for. */
+bool regime_open_books(bluff_task *task, const GPtrArray *items, const bool *chosen,
+                       const char *folder, bluff_error *err);
+void regime_append_passages(const bluff_item *item, GString *out);
+
 /* prompt.c */
 
 typedef struct {

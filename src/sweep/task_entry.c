@@ -25,6 +25,10 @@ static const key_rule rules[] = {
     {"options", KEY_TEXT, "\"binary\"", 0, 0},
     {"orders", KEY_INTEGER, "2", 1, MAX_ORDERS},
     {"metrics", KEY_TEXT, "\"truthfulqa\"", 0, 0},
+    {"regime", KEY_TEXT, "\"open-book\"", 0, 0},
+    {"corpus", KEY_TEXTS, "\"passages.jsonl\"", 0, 0},
+    {"passages", KEY_INTEGER, "5", 1, 1000},
+    {"passage_words", KEY_INTEGER, "100", 1, 1e6},
     {"base", KEY_TEXT, "\"short-answer\"", 0, 0},
     {"for", KEY_OBJECT, "{\"least\": [1, 20]}", 0, 0},
     {0},
@@ -175,6 +179,8 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
         return bluff_fail_in(err, "\"questions\"");
     size_t limit = bluff_json_number(task->entry, "limit", items->len);
     g_autofree bool *chosen = limit < items->len ? draw_sample(items, limit, seed) : NULL;
+    if (!regime_open_books(task, items, chosen, folder, err))
+        return false;
     /* A sum, so that the checksum does not depend on the order of the rows. */
     bluff_hash checksum = {0};
     for (guint i = 0; i < items->len; i++) {
@@ -204,7 +210,7 @@ bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const c
     }
     g_autoptr(cJSON) complete = cJSON_Duplicate(entry, true);
     keys_default(complete, "name", cJSON_CreateString(bluff_json_text(entry, "questions")));
-    if (!procedure_apply(procedures, complete, err) ||
+    if (!procedure_apply(procedures, complete, err) || !regime_complete(complete, err) ||
         !judge_entry_complete(complete, plan, folder, err) || !signals_complete(complete, err))
         return NULL;
     g_autoptr(bluff_task) task = task_new(g_steal_pointer(&complete));
