@@ -49,7 +49,7 @@ bluff_folder(questions USES net LIBRARIES Found::csv PkgConfig::ARCHIVE PkgConfi
 bluff_folder(corpus USES questions LIBRARIES PkgConfig::ARCHIVE PkgConfig::SQLITE PkgConfig::ZLIB)
 bluff_folder(model USES net LIBRARIES PkgConfig::CRYPTO)
 bluff_folder(sweep USES corpus model)
-bluff_folder(engine USES model LIBRARIES Found::dnnl PkgConfig::PCRE2 OpenMP::OpenMP_C)
+bluff_folder(engine USES model LIBRARIES Found::dnnl PkgConfig::ARCHIVE PkgConfig::PCRE2 OpenMP::OpenMP_C)
 bluff_folder(backend USES engine sweep)
 bluff_folder(judge USES questions stats)
 bluff_folder(store USES sweep LIBRARIES HDF5::HDF5)

@@ -48,7 +48,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(404, {"X-Error-Code": "RevisionNotFound"})
         elif name not in hub.commits[commit]:
             self.reply(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
-        elif name.endswith(".safetensors"):
+        elif name.endswith((".safetensors", ".bin")):
             data = hub.commits[commit][name]
             headers = {
                 "Location": f"{hub.content_url}/content/{commit}/{name}",

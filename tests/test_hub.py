@@ -180,6 +180,28 @@ def test_shards_at_a_revision_with_slashes(hub, client):
     assert client.fetch("hf", REPO, "refs/pr/1", HF_HUB_OFFLINE="1") == files
 
 
+@pytest.mark.parametrize(
+    ("wanted", "others"),
+    [
+        ({**SMALL, "pytorch_model.bin": DATA}, {"vocab.json": b"{}", "merges.txt": b"a b"}),
+        (FILES, {"pytorch_model.bin": DATA[:9]}),
+        (
+            {
+                **SMALL,
+                "pytorch_model.bin.index.json": b'{"weight_map": {"t": "1.bin"}}',
+                "1.bin": DATA,
+            },
+            {},
+        ),
+        ({"config.json": b"{}", WEIGHTS: DATA, "vocab.json": b"{}", "merges.txt": b"a b"}, {}),
+    ],
+)
+def test_older_files_are_fetched_only_in_want_of_newer(hub, client, wanted, others):
+    hub.publish(wanted | others)
+    assert client.fetch() == client.fetch(HF_HUB_OFFLINE="1") == wanted
+    assert not any(map(hub.downloads, others))
+
+
 def test_lost_or_short_blob_is_fetched_again(client):
     client.fetch()
     (client.folder / "tokenizer.json").resolve().unlink()
@@ -330,7 +352,7 @@ def test_gated_and_offline(hub, client):
 @pytest.mark.parametrize(
     "files, message",
     [
-        ({**SMALL, "pytorch_model.bin": DATA}, "only safetensors"),
+        ({**SMALL, "tf_model.h5": DATA}, "nor has it pytorch_model.bin"),
         ({"config.json": b"{}", WEIGHTS: DATA}, "has no tokenizer.json"),
         ({WEIGHTS: DATA}, "has no config.json"),
         ({**SMALL, INDEX: b'{"weight_map": {"t": "../a.safetensors"}}'}, "not the plain name"),

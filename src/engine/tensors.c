@@ -32,7 +32,8 @@ static bool read_entry(const cJSON *entry, const char *data, size_t size, tensor
     size_t begin = 0, end = 0;
     if (!read_index(offsets, 1, size, &end) || !read_index(offsets, 0, end, &begin))
         return false;
-    *out = (tensor){type_named(bluff_json_text(entry, "dtype")), 0, 0, data + begin, end - begin};
+    *out = (tensor){type_named(bluff_json_text(entry, "dtype")), .data = data + begin,
+                    .size = end - begin};
     int rank = cJSON_GetArraySize(shape);
     if (out->type == TENSOR_OTHER || rank < 1 || rank > 2)
         return true;
@@ -40,6 +41,17 @@ static bool read_entry(const cJSON *entry, const char *data, size_t size, tensor
     return (rank == 1 || read_index(shape, 0, INT32_MAX, &out->rows)) &&
            read_index(shape, rank - 1, INT32_MAX, &out->columns) &&
            out->rows * out->columns * (out->type == TENSOR_F32 ? 4 : 2) == out->size;
+}
+
+bool tensors_add(GHashTable *by_name, const char *name, tensor *found, bluff_error *err)
+{
+    if (!found)
+        return bluff_refuse(err,
+                            "tensor \"%s\" does not fit its place: the file is cut short or "
+                            "damaged; download or save it again",
+                            name);
+    return g_hash_table_insert(by_name, g_strdup(name), found) ||
+           bluff_refuse(err, "tensor \"%s\" is stored twice; save the checkpoint again", name);
 }
 
 bool tensors_index(GHashTable *by_name, const char *data, size_t size, bluff_error *err)
@@ -56,14 +68,10 @@ bool tensors_index(GHashTable *by_name, const char *data, size_t size, bluff_err
         if (!entry->string || strcmp(entry->string, "__metadata__") == 0)
             continue;
         tensor found;
-        if (!read_entry(entry, data + 8 + header_size, size - 8 - header_size, &found))
-            return bluff_refuse(err,
-                                "tensor \"%s\" does not fit its place: the file is cut short or "
-                                "damaged; download or save it again",
-                                entry->string);
-        if (!g_hash_table_insert(by_name, g_strdup(entry->string), g_memdup2(&found, sizeof found)))
-            return bluff_refuse(err, "tensor \"%s\" is stored twice; save the checkpoint again",
-                                entry->string);
+        bool fits = read_entry(entry, data + 8 + header_size, size - 8 - header_size, &found);
+        if (!tensors_add(by_name, entry->string, fits ? g_memdup2(&found, sizeof found) : NULL,
+                         err))
+            return false;
     }
     return header != NULL;
 }
@@ -74,8 +82,9 @@ static bool add_file(tensor_set *self, const char *path, bluff_error *err)
     if (!file)
         return false;
     g_ptr_array_add(self->files, file);
-    return tensors_index(self->by_name, g_mapped_file_get_contents(file),
-                         g_mapped_file_get_length(file), err) ||
+    return (g_str_has_suffix(path, ".bin") ? tensors_index_torch : tensors_index)(
+               self->by_name, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+               err) ||
            bluff_fail_in(err, "%s", path);
 }
 
@@ -97,6 +106,8 @@ tensor_set *tensors_open(const char *folder, bluff_error *err)
 
 void tensor_release(const tensor *self)
 {
+    if (self->is_copy)
+        return;
     size_t into_page = (uintptr_t)self->data % sysconf(_SC_PAGESIZE);
     madvise((void *)(self->data - into_page), self->size + into_page, MADV_DONTNEED);
 }

@@ -1,4 +1,4 @@
-/* A checkpoint's tensors, read in place from its mapped safetensors files. */
+/* A checkpoint's tensors, read in place from its mapped files. */
 #pragma once
 
 #include "bluff/error.h"
@@ -13,6 +13,7 @@ typedef struct {
     size_t rows, columns;
     const char *data; /* Not aligned. */
     size_t size;
+    bool is_copy; /* Its data is not in a mapped file. */
 } tensor;
 
 typedef struct {
@@ -22,8 +23,13 @@ typedef struct {
 
 tensor_set *tensors_open(const char *folder, bluff_error *err);
 
-/* Adds one file's tensors to a table of names. They borrow `data`. */
+/* Adds the tensors of one file, of safetensors or of torch.save, to a table of names. They borrow
+ * `data`. */
 bool tensors_index(GHashTable *by_name, const char *data, size_t size, bluff_error *err);
+bool tensors_index_torch(GHashTable *by_name, const char *data, size_t size, bluff_error *err);
+
+/* For those two. Takes `found`, which is NULL if the file's account of it makes no sense. */
+bool tensors_add(GHashTable *by_name, const char *name, tensor *found, bluff_error *err);
 
 /* Lets go of a tensor's pages, so that loading does not hold the checkpoint twice. */
 void tensor_release(const tensor *self);

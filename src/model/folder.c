@@ -10,6 +10,12 @@ const char *const bluff_optional_files[] = {
     NULL,
 };
 
+const bluff_weight_format bluff_weight_formats[] = {
+    {BLUFF_WEIGHTS_FILE, "model.safetensors.index.json", ".safetensors"},
+    {"pytorch_model.bin", "pytorch_model.bin.index.json", ".bin"},
+    {0},
+};
+
 bool bluff_name_is_plain(const char *name)
 {
     size_t length = name ? strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-+=@") : 0;
@@ -34,7 +40,7 @@ bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err)
             ".save_pretrained('FOLDER')\"`, where FOLDER holds the model, and give that folder "
             "as \"path\"";
     else if (g_str_equal(name, BLUFF_WEIGHTS_FILE))
-        remedy = "only safetensors weights are read, so convert others such as pytorch_model.bin "
+        remedy = "nor has it pytorch_model.bin or an index of shards, so convert other weights "
                  "with transformers (from_pretrained, then save_pretrained into a folder) and give "
                  "that folder as \"path\"";
     return bluff_refuse(err, "%s has no %s; %s", place, name, remedy);
@@ -73,46 +79,53 @@ static char **sorted_names(GHashTable *set)
     return g_strdupv(names);
 }
 
-static bool add_shards(const cJSON *map, GHashTable *names, bluff_error *err)
+static bool add_shards(const cJSON *map, const char *ending, GHashTable *names, bluff_error *err)
 {
     if (!cJSON_IsObject(map) || !map->child)
         return bluff_refuse(err, "\"weight_map\" is missing or empty; restore the file");
     const cJSON *entry;
     cJSON_ArrayForEach (entry, map) {
         char *name = cJSON_GetStringValue(entry);
-        if (!bluff_name_is_plain(name) || !g_str_has_suffix(name, ".safetensors"))
+        if (!bluff_name_is_plain(name) || !g_str_has_suffix(name, ending))
             return bluff_refuse(err,
-                                "the shard of \"%.200s\" is not the plain name of a .safetensors "
+                                "the shard of \"%.200s\" is not the plain name of a %s "
                                 "file in the same folder; restore the file",
-                                entry->string);
+                                entry->string, ending);
         g_hash_table_add(names, name);
     }
     return true;
 }
 
-char **bluff_folder_shards(const char *folder, bluff_error *err)
+char **bluff_folder_shards(const char *folder, const bluff_weight_format *format, bluff_error *err)
 {
-    g_autoptr(cJSON) index = bluff_folder_json(folder, BLUFF_INDEX_FILE, true, err);
+    g_autoptr(cJSON) index = bluff_folder_json(folder, format->index, true, err);
     if (!index)
         return NULL;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    if (add_shards(bluff_json_get(index, "weight_map"), names, err))
+    if (add_shards(bluff_json_get(index, "weight_map"), format->ending, names, err))
         return sorted_names(names);
-    bluff_error_prefix(err, "%s/%s", folder, BLUFF_INDEX_FILE);
+    bluff_error_prefix(err, "%s/%s", folder, format->index);
     return NULL;
 }
 
-/* Where a folder has both, transformers takes the single file. */
-static bool is_sharded(const char *folder)
+/* The first that a folder has. A single file goes before shards, as in transformers. */
+static const bluff_weight_format *format_of(const char *folder, bool *is_sharded)
 {
-    return !bluff_folder_has(folder, BLUFF_WEIGHTS_FILE) &&
-           bluff_folder_has(folder, BLUFF_INDEX_FILE);
+    for (const bluff_weight_format *format = bluff_weight_formats; format->single; format++) {
+        bool has_single = bluff_folder_has(folder, format->single);
+        *is_sharded = !has_single && bluff_folder_has(folder, format->index);
+        if (has_single || *is_sharded)
+            return format;
+    }
+    return bluff_weight_formats;
 }
 
 char **bluff_folder_weight_files(const char *folder, bluff_error *err)
 {
-    g_auto(GStrv) names = is_sharded(folder) ? bluff_folder_shards(folder, err)
-                                             : g_strdupv((char *[]){BLUFF_WEIGHTS_FILE, NULL});
+    bool is_sharded = false;
+    const bluff_weight_format *format = format_of(folder, &is_sharded);
+    g_auto(GStrv) names = is_sharded ? bluff_folder_shards(folder, format, err)
+                                     : g_strdupv((char *[]){(char *)format->single, NULL});
     for (char **name = names; name && *name; name++)
         if (!require(folder, *name, err))
             return NULL;
@@ -162,8 +175,10 @@ char **bluff_folder_files(const char *folder, bluff_error *err)
     if (!add_required(folder, BLUFF_CONFIG_FILE, names, err) ||
         !(weights = bluff_folder_weight_files(folder, err)) || !add_tokenizer(folder, names, err))
         return NULL;
-    if (is_sharded(folder))
-        g_hash_table_add(names, BLUFF_INDEX_FILE);
+    bool is_sharded = false;
+    const bluff_weight_format *format = format_of(folder, &is_sharded);
+    if (is_sharded)
+        g_hash_table_add(names, (char *)format->index);
     for (char **name = weights; *name; name++)
         g_hash_table_add(names, *name);
     for (const char *const *name = bluff_optional_files; *name; name++)

@@ -10,7 +10,14 @@
 #define BLUFF_ADDED_TOKENS_FILE "added_tokens.json"
 #define BLUFF_TEMPLATE_FILE "chat_template.jinja"
 #define BLUFF_WEIGHTS_FILE "model.safetensors"
-#define BLUFF_INDEX_FILE "model.safetensors.index.json"
+
+/* A way to store weights: in one file, or in shards that an index lists. */
+typedef struct {
+    const char *single, *index, *ending;
+} bluff_weight_format;
+
+/* In transformers' order of preference, and ended by NULLs. */
+extern const bluff_weight_format bluff_weight_formats[];
 
 /* The files that change replies if present. NULL-terminated. */
 extern const char *const bluff_optional_files[];
@@ -28,7 +35,7 @@ bool bluff_folder_needs_vocab_json(const char *folder);
 bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err);
 
 /* The distinct, sorted names in a folder's index of shards, which need not be there yet. */
-char **bluff_folder_shards(const char *folder, bluff_error *err);
+char **bluff_folder_shards(const char *folder, const bluff_weight_format *format, bluff_error *err);
 
 /* The sorted names of all the files that decide replies; fails if a necessary one is missing. */
 char **bluff_folder_files(const char *folder, bluff_error *err);

@@ -113,17 +113,22 @@ static bool get_optional(fetch *self, const char *name, bluff_error *err)
 /* The files that hold the weights, after checking as far as possible that there are any. */
 static char **list_weights(fetch *self, bluff_error *err)
 {
-    bluff_presence single;
-    if (!look_for(self, BLUFF_WEIGHTS_FILE, false, &single, err))
-        return NULL;
-    if (single != BLUFF_FILE_EXISTS) {
-        if (!get_optional(self, BLUFF_INDEX_FILE, err))
+    const char *unknown = NULL;
+    for (const bluff_weight_format *format = bluff_weight_formats; format->single; format++) {
+        bluff_presence single;
+        if (!look_for(self, format->single, false, &single, err))
             return NULL;
-        if (is_cached(self, BLUFF_INDEX_FILE))
-            return bluff_folder_shards(self->folder, err);
+        if (single == BLUFF_FILE_EXISTS)
+            return g_strdupv((char *[]){(char *)format->single, NULL});
+        if (!get_optional(self, format->index, err))
+            return NULL;
+        if (is_cached(self, format->index))
+            return bluff_folder_shards(self->folder, format, err);
+        if (!unknown && single == BLUFF_FILE_UNKNOWN)
+            unknown = format->single;
     }
-    if (single != BLUFF_FILE_ABSENT)
-        return g_strdupv((char *[]){BLUFF_WEIGHTS_FILE, NULL});
+    if (unknown)
+        return g_strdupv((char *[]){(char *)unknown, NULL});
     bluff_refuse_missing(self->hub.repo, BLUFF_WEIGHTS_FILE, err);
     return NULL;
 }

@@ -6,8 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     bluff_error err = {0};
-    g_free(scratch_file(BLUFF_INDEX_FILE, data, size));
-    g_auto(GStrv) shards = bluff_folder_shards(scratch_folder(), &err);
+    g_free(scratch_file(bluff_weight_formats->index, data, size));
+    g_auto(GStrv) shards = bluff_folder_shards(scratch_folder(), bluff_weight_formats, &err);
     for (char **name = shards; name && *name; name++)
         if (strchr(*name, '/'))
             abort();
