@@ -121,10 +121,8 @@ def gpt2_shapes(config):
         yield f"transformer.{name}.bias", shape[-1:]
 
 
-def random_model(folder, config=None, seed=0, dtype="float32", shards=1, template=None):
-    """A model that babbles. RandomState's numbers are the same in every version of NumPy."""
-    config = config or llama_config()
-    shapes = gpt2_shapes(config) if config["model_type"] == "gpt2" else llama_shapes(config)
+def write_random_model(folder, config, shapes, seed=0, dtype="float32", shards=1, template=None):
+    """RandomState's numbers are the same in every version of NumPy."""
     rng = np.random.RandomState(seed)
     tensors = {}
     for name, shape in shapes:
@@ -135,6 +133,13 @@ def random_model(folder, config=None, seed=0, dtype="float32", shards=1, templat
     write_tokenizer(folder, template=template)
     write_weights(folder, tensors, dtype, shards)
     return folder
+
+
+def random_model(folder, config=None, seed=0, dtype="float32", shards=1, template=None):
+    """A Llama or GPT-2 that babbles. families.py has the other architectures."""
+    config = config or llama_config()
+    shapes = gpt2_shapes(config) if config["model_type"] == "gpt2" else llama_shapes(config)
+    return write_random_model(folder, config, shapes, seed, dtype, shards, template)
 
 
 def scripted_model(folder, script, template=None):

@@ -11,6 +11,10 @@ typedef struct {
     int context;         /* The most tokens in a sequence. */
     int vocabulary;
     size_t weight_bytes, cache_bytes; /* Memory for the weights, and the cache's default bound. */
+    /* An encoder-decoder's prompt is the encoder's tokens and then `start_token`, with which the
+     * decoder begins. Each of the two has the whole context. */
+    bool has_encoder;
+    int32_t start_token;
 } bluff_engine_facts;
 
 /* Reads a checkpoint folder's config, and refuses by name what the engine does not implement. */

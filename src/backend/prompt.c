@@ -27,15 +27,37 @@ static GArray *add_sequence(encoded_request *out, GArray *prompt)
     return sequence.tokens;
 }
 
-/* A chat template writes its own special tokens. */
+/* A chat template writes its own special tokens. An encoder's text is whole, so it gets those that
+ * end a text too, and the decoder's first token follows. */
 static bool encode(const prompt_codec *codec, const bluff_request *request, const char *text,
                    GArray *tokens, bluff_error *err)
 {
-    return bluff_tokenizer_encode(codec->tokenizer, text, !request->chat, tokens, err);
+    if (!bluff_tokenizer_encode(codec->tokenizer, text, !request->chat, tokens, err))
+        return false;
+    if (codec->facts.has_encoder && !request->chat)
+        bluff_tokenizer_add_suffix(codec->tokenizer, tokens);
+    if (codec->facts.has_encoder && tokens->len)
+        g_array_append_val(tokens, codec->facts.start_token);
+    return true;
 }
 
-/* As lm-evaluation-harness does it: the prompt's trailing blanks belong to the choice, whose tokens
- * are those that the joined text has beyond the prompt's count. */
+/* A decoder-only model's choice has the tokens that the joined text has beyond the prompt's count.
+ * An encoder-decoder's is encoded alone, with no special tokens. */
+static bool add_choice(const prompt_codec *codec, const bluff_request *request, const char *text,
+                       size_t prompt_size, GArray *tokens, bluff_error *err)
+{
+    if (codec->facts.has_encoder)
+        return bluff_tokenizer_encode(codec->tokenizer, text + prompt_size, false, tokens, err);
+    g_autoptr(GArray) joined = new_tokens();
+    if (!encode(codec, request, text, joined, err))
+        return false;
+    if (joined->len > tokens->len)
+        g_array_append_vals(tokens, &g_array_index(joined, int32_t, tokens->len),
+                            joined->len - tokens->len);
+    return true;
+}
+
+/* As lm-evaluation-harness does it: the prompt's trailing blanks belong to the choice. */
 static bool encode_choices(const prompt_codec *codec, const bluff_request *request,
                            const char *prompt, encoded_request *out, bluff_error *err)
 {
@@ -45,13 +67,8 @@ static bool encode_choices(const prompt_codec *codec, const bluff_request *reque
         return false;
     for (char **choice = request->choices; *choice; choice++) {
         g_autofree char *text = g_strconcat(prompt, *choice, NULL);
-        g_autoptr(GArray) joined = new_tokens();
-        if (!encode(codec, request, text, joined, err))
+        if (!add_choice(codec, request, text, strlen(trimmed), add_sequence(out, context), err))
             return false;
-        GArray *tokens = add_sequence(out, context);
-        if (joined->len > context->len)
-            g_array_append_vals(tokens, &g_array_index(joined, int32_t, context->len),
-                                joined->len - context->len);
     }
     return true;
 }
@@ -72,12 +89,13 @@ static bool check_sequence(const bluff_engine_facts *facts, const bluff_sequence
     const GArray *tokens = sequence->tokens;
     if (sequence->prompt_length == 0 || (scored && tokens->len == sequence->prompt_length))
         return bluff_refuse(err, "the prompt or a choice has no tokens; give it some text");
+    guint source = facts->has_encoder ? sequence->prompt_length - 1 : 0;
     /* The last token of a choice is predicted, not read. */
-    if (tokens->len - scored > (guint)facts->context)
+    if (MAX(source, tokens->len - source - scored) > (guint)facts->context)
         return bluff_refuse(err,
                             "the prompt does not fit: it has %u tokens, and the model's context "
                             "holds %d; shorten the prompt or the primer",
-                            tokens->len, facts->context);
+                            MAX(source, tokens->len - source), facts->context);
     for (guint i = 0; i < tokens->len; i++)
         if (g_array_index(tokens, int32_t, i) >= facts->vocabulary)
             return bluff_refuse(err,
@@ -102,7 +120,7 @@ static bool encode_request(const prompt_codec *codec, const bluff_request *reque
         return false;
     for (guint i = 0; i < out->sequences->len; i++) {
         const bluff_sequence *sequence = &g_array_index(out->sequences, bluff_sequence, i);
-        out->reply->head.prompt_tokens = sequence->prompt_length;
+        out->reply->head.prompt_tokens = sequence->prompt_length - codec->facts.has_encoder;
         if (!check_sequence(&codec->facts, sequence, request->choices != NULL, err))
             return false;
     }

@@ -20,7 +20,7 @@ struct bluff_engine {
     GQueue waiting, active; /* Of jobs, the oldest first. Only active ones hold pages. */
     size_t waiting_rows, active_rows;
     size_t newest_rows; /* Of the job that came last, as the next ones are likely to be alike. */
-    token_batch batch;
+    token_batch batch, sources; /* For the decoder, and for an encoder. */
     GArray *predictions;
     int threads;
     uint64_t tokens_computed;
@@ -30,8 +30,13 @@ static bluff_engine_facts facts_of(const network_shape *shape)
 {
     uint64_t parameters = shape_parameters(shape);
     size_t weight_bytes = parameters * sizeof(float);
-    return (bluff_engine_facts){parameters, shape->context, shape->vocabulary, weight_bytes,
-                                MAX((size_t)2 << 30, weight_bytes / 2)};
+    return (bluff_engine_facts){parameters,
+                                shape->context,
+                                shape->vocabulary,
+                                weight_bytes,
+                                MAX((size_t)2 << 30, weight_bytes / 2),
+                                shape->encoder_layers > 0,
+                                shape->start_token};
 }
 
 bool bluff_engine_inspect(const char *folder, bluff_engine_facts *facts, bluff_error *err)
@@ -117,11 +122,18 @@ void bluff_engine_free(bluff_engine *self)
     g_free(self);
 }
 
+static kv_source source_of(const network_shape *shape, const bluff_sequence *sequence)
+{
+    int length = shape_source_length(shape, sequence->prompt_length);
+    return (kv_source){bluff_hash_bytes(sequence->tokens->data, length * sizeof(int32_t)), length};
+}
+
 void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence)
 {
     job *added = g_new(job, 1);
     *added = (job){.sequence = sequence, .paths = new_paths()};
-    g_array_append_vals(added->paths, &(kv_path){g_ptr_array_new(), 0}, 1);
+    kv_path path = {g_ptr_array_new(), 0, source_of(&self->network.shape, sequence)};
+    g_array_append_val(added->paths, path);
     if (sequence->decoding && sequence->decoding->beams > 1)
         added->search = beam_search_new(&self->network.shape, sequence);
     self->newest_rows = rows_of(added);
@@ -196,6 +208,26 @@ static void place_new_tokens(bluff_engine *self)
     }
 }
 
+static void add_run(token_batch *batch, const kv_path *path, size_t page, int first, int rows)
+{
+    batch->runs[batch->run_count++] =
+        (token_run){(kv_page **)path->pages->pdata, page + 1, first, rows, path->source.length};
+    batch->rows += rows;
+}
+
+/* A source is computed whole or not at all. Its last page is the first to be recycled. */
+static void schedule_source(token_batch *batch, const kv_path *path)
+{
+    int length = path->source.length;
+    if (length == 0 || path_page(path, (length - 1) / PAGE_TOKENS)->computed >= length)
+        return;
+    for (int first = 0; first < length; first += PAGE_TOKENS) {
+        int rows = MIN(PAGE_TOKENS, length - first);
+        add_run(batch, path, first / PAGE_TOKENS, first, rows);
+        path_page(path, first / PAGE_TOKENS)->computed = first + rows;
+    }
+}
+
 /* Adds the path's tokens that nobody has computed to the batch. False if some do not fit. */
 static bool schedule_path(token_batch *batch, const kv_path *path)
 {
@@ -204,9 +236,7 @@ static bool schedule_path(token_batch *batch, const kv_path *path)
         int end = path_page_end(path, i),
             rows = MIN(end - page->computed, BATCH_ROWS - batch->rows);
         if (rows > 0) {
-            batch->runs[batch->run_count++] =
-                (token_run){(kv_page **)path->pages->pdata, i + 1, page->computed, rows};
-            batch->rows += rows;
+            add_run(batch, path, i, page->computed, rows);
             page->computed += rows;
         }
         if (page->computed < end)
@@ -247,10 +277,11 @@ static bool place_alone(bluff_engine *self, job *next)
 static void fill_batch(bluff_engine *self)
 {
     self->batch.rows = self->batch.run_count = 0;
+    self->sources.rows = self->sources.run_count = 0;
     place_new_tokens(self);
     for (GList *link = self->active.head; link; link = link->next)
         schedule(&self->batch, link->data);
-    while (self->waiting.length && self->batch.rows < BATCH_ROWS) {
+    while (self->waiting.length && MAX(self->batch.rows, self->sources.rows) < BATCH_ROWS) {
         job *next = g_queue_peek_head(&self->waiting);
         bool alone = self->active.length == 0;
         if (!alone &&
@@ -264,6 +295,7 @@ static void fill_batch(bluff_engine *self)
         }
         g_queue_push_tail(&self->active, next);
         self->active_rows += rows_of(next);
+        schedule_source(&self->sources, path_at(next, 0));
         schedule(&self->batch, next);
     }
 }
@@ -339,9 +371,11 @@ bool bluff_engine_step(bluff_engine *self, bluff_error *err)
 {
     omp_set_num_threads(self->threads);
     fill_batch(self);
+    if (self->sources.rows)
+        forward_sources(&self->pass, &self->sources);
     if (self->batch.rows)
         forward_tokens(&self->pass, &self->batch);
-    self->tokens_computed += self->batch.rows;
+    self->tokens_computed += self->sources.rows + self->batch.rows;
 
     g_array_set_size(self->predictions, 0);
     for (GList *link = self->active.head; link; link = link->next) {

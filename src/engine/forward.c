@@ -1,4 +1,5 @@
 #include "forward.h"
+#include "rope.h"
 #include <math.h>
 #include <omp.h>
 
@@ -43,72 +44,201 @@ static bool add_buffer(forward_pass *self, row_buffer *buffer, size_t rows, size
 bool forward_init(forward_pass *self, const network *net, int threads, bluff_error *err)
 {
     const network_shape *s = &net->shape;
+    size_t source = s->encoder_layers ? s->context : 0;
+    size_t rows = round_up(BATCH_ROWS + source, TILE_ROWS);
     *self = (forward_pass){
-        net, .products = {.kernels = kernels_for_this_cpu(), .activation = s->activation}};
+        net, .products = {.kernels = kernels_for_this_cpu(), .activation = s->activation},
+        .places = g_new(row_place, rows)};
+    for (int kind = 0; kind < 2; kind++)
+        for (int pair = 0; pair < s->rope[kind].size / 2; pair++)
+            self->frequencies[kind][pair] = rope_frequency(&s->rope[kind], pair);
     size_t queries = s->heads * s->head_size, keys = s->kv_heads * s->head_size;
-    size_t scratch = MAX(QUERY_TILE * round_up(s->context, PAGE_TOKENS), (size_t)s->vocabulary);
-    return add_buffer(self, &self->stream, BATCH_ROWS, s->width, err) &&
-           add_buffer(self, &self->normed, BATCH_ROWS, s->width, err) &&
-           add_buffer(self, &self->projected, BATCH_ROWS, queries + 2 * keys, err) &&
-           add_buffer(self, &self->attended, BATCH_ROWS, queries, err) &&
-           add_buffer(self, &self->widened, BATCH_ROWS, s->hidden, err) &&
-           add_buffer(self, &self->rotations, BATCH_ROWS, s->head_size, err) &&
+    size_t scratch =
+        MAX(QUERY_TILE * round_up(source + s->context, PAGE_TOKENS), (size_t)s->vocabulary);
+    return add_buffer(self, &self->stream, rows, s->width, err) &&
+           add_buffer(self, &self->normed, rows, MAX(s->width, s->embedding_width), err) &&
+           add_buffer(self, &self->projected, rows, queries + 2 * keys, err) &&
+           add_buffer(self, &self->attended, rows, queries, err) &&
+           add_buffer(self, &self->widened, rows, MAX(s->hidden, s->encoder_hidden), err) &&
+           add_buffer(self, &self->rotations[0], rows, s->head_size, err) &&
+           add_buffer(self, &self->rotations[1], rows, s->head_size, err) &&
            add_buffer(self, &self->logits, LOGIT_ROWS, s->vocabulary, err) &&
            add_buffer(self, &self->scratch, threads, scratch, err);
 }
 
 void forward_clear(forward_pass *self)
 {
+    g_free(self->places);
     arena_clear(&self->memory);
 }
 
-/* The batch, with what its loops look up: each row's place in the tree, and each run's first row.
- */
+/* A batch on its way through one stack. */
 typedef struct {
     const token_batch *batch;
-    kv_page *page[BATCH_ROWS];
-    int position[BATCH_ROWS];
-    int first_row[BATCH_ROWS];
+    const stack_weights *stack;
+    bool encoding;
+    int first_row[sizeof(((token_batch *)0)->runs) / sizeof(token_run)]; /* Of each run. */
 } batch_layout;
 
-/* The angles are rounded to single precision where transformers rounds them. */
-static void find_rotation(const network_shape *s, int position, float *rotation)
+static void lay_out(forward_pass *self, batch_layout *layout)
 {
-    int half = s->head_size / 2;
-    for (int i = 0; i < half; i++) {
-        float angle = position * (1 / powf(s->rope_theta, 2.f * i / s->head_size));
-        sincosf(angle, &rotation[half + i], &rotation[i]);
+    for (int index = 0, row = 0; index < layout->batch->run_count; index++) {
+        const token_run *run = &layout->batch->runs[index];
+        int skipped = layout->encoding ? 0 : run->source_length;
+        layout->first_row[index] = row;
+        for (int at = run->first_position; at < run->first_position + run->rows; at++)
+            self->places[row++] = (row_place){run->path[run->path_length - 1], at, at - skipped};
     }
+    self->products.rows = layout->batch->rows;
+}
+
+static void scale(float *values, int count, float factor)
+{
+    for (int i = 0; i < count; i++)
+        values[i] *= factor;
+}
+
+/* `out` may be `in`. A norm that the family lacks leaves the values as they are. */
+static void normalise(const forward_pass *self, const norm_weights *norm, const float *in,
+                      int count, float *out)
+{
+    if (norm->weight)
+        self->products.kernels->normalise(in, norm->weight, norm->bias, count,
+                                          self->network->shape.epsilon, out);
+    else if (out != in)
+        memcpy(out, in, count * sizeof(float));
+}
+
+/* Embeddings. */
+
+static void find_rotations(forward_pass *self, int row)
+{
+    const network_shape *s = &self->network->shape;
+    for (int kind = 0; kind < (s->window ? 2 : 1); kind++) {
+        float *rotation = row_at(self->rotations[kind], row);
+        for (int i = 0, half = s->rope[kind].size / 2; i < half; i++)
+            sincosf(self->places[row].ordinal * self->frequencies[kind][i], &rotation[half + i],
+                    &rotation[i]);
+    }
+}
+
+/* Narrow token embeddings wait in `normed` for their projection. */
+static void embed_row(forward_pass *self, const batch_layout *layout, int row)
+{
+    const network *net = self->network;
+    const network_shape *s = &net->shape;
+    const stack_weights *stack = layout->stack;
+    const row_place *place = &self->places[row];
+    bool bare = !layout->encoding && s->architecture->bare_decoder_embedding;
+    float *stream = memset(row_at(self->stream, row), 0, self->stream.stride * sizeof(float));
+    float *token = s->embedding_width == s->width
+                       ? stream
+                       : memset(row_at(self->normed, row), 0, s->embedding_width * sizeof(float));
+    matrix_add_column(&net->tokens, place->page->tokens[place->position % PAGE_TOKENS], token);
+    if (bare)
+        normalise(self, &stack->embedding_norm, stream, s->width, stream);
+    else
+        scale(token, s->embedding_width, s->embedding_scale);
+    if (s->architecture->decoder->positions)
+        matrix_add_column(&stack->positions, s->architecture->first_position + place->ordinal,
+                          stream);
+    if (!bare)
+        normalise(self, &stack->embedding_norm, stream, s->width, stream);
+    find_rotations(self, row);
 }
 
 static void embed(forward_pass *self, const batch_layout *layout)
 {
     const network *net = self->network;
 #pragma omp for
-    for (int row = 0; row < layout->batch->rows; row++) {
-        int position = layout->position[row];
-        float *stream = memset(row_at(self->stream, row), 0, self->stream.stride * sizeof(float));
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the runs cover every row. */
-        matrix_add_column(&net->tokens, layout->page[row]->tokens[position % PAGE_TOKENS], stream);
-        if (net->positions.weights)
-            matrix_add_column(&net->positions, position, stream);
-        if (net->shape.rope_theta)
-            find_rotation(&net->shape, position, row_at(self->rotations, row));
-    }
+    for (int row = 0; row < layout->batch->rows; row++)
+        embed_row(self, layout, row);
+    if (net->shape.embedding_width != net->shape.width)
+        matrix_multiply(&net->project_in, &self->products, self->normed, TILE_ADD, self->stream);
 }
 
-static void normalise_row(const forward_pass *self, const norm_weights *norm, int row, float *out)
-{
-    const network_shape *s = &self->network->shape;
-    self->products.kernels->normalise(row_at(self->stream, row), norm->weight, norm->bias, s->width,
-                                      s->epsilon, out);
-}
+/* What attention and MLPs share: the way from the stream, and back to it. */
 
-static void normalise(forward_pass *self, const norm_weights *norm)
+static void normalise_stream(forward_pass *self, const norm_weights *norm, row_buffer out)
 {
 #pragma omp for
     for (int row = 0; row < self->products.rows; row++)
-        normalise_row(self, norm, row, row_at(self->normed, row));
+        normalise(self, norm, row_at(self->stream, row), self->network->shape.width,
+                  row_at(out, row));
+}
+
+static void enter_block(forward_pass *self, const block_weights *block, tile_action action,
+                        row_buffer out)
+{
+    bool normed = block->norm.weight && self->network->shape.norm_first;
+    if (normed)
+        normalise_stream(self, &block->norm, self->normed);
+    matrix_multiply(&block->in, &self->products, normed ? self->normed : self->stream, action, out);
+}
+
+static void add_normalised(forward_pass *self, const norm_weights *norm, row_buffer outputs)
+{
+    int width = self->network->shape.width;
+#pragma omp for
+    for (int row = 0; row < self->products.rows; row++) {
+        float *output = row_at(outputs, row), *stream = row_at(self->stream, row);
+        normalise(self, norm, output, width, output);
+        for (int i = 0; i < width; i++)
+            stream[i] += output[i];
+    }
+}
+
+static void leave_block(forward_pass *self, const block_weights *block, row_buffer in)
+{
+    if (block->out_norm.weight) {
+        matrix_multiply(&block->out, &self->products, in, TILE_STORE, self->normed);
+        add_normalised(self, &block->out_norm, self->normed);
+    } else {
+        matrix_multiply(&block->out, &self->products, in, TILE_ADD, self->stream);
+    }
+    if (!self->network->shape.norm_first)
+        normalise_stream(self, &block->norm, self->stream);
+}
+
+/* Attention. */
+
+/* Where a key head's queries, key and value are in a row of `projected`. */
+typedef struct {
+    int queries, key, value;
+} head_columns;
+
+static head_columns columns_of(const network_shape *s, int head)
+{
+    int size = s->head_size;
+    if (s->architecture->fused_by_head)
+        return (head_columns){3 * head * size, (3 * head + 1) * size, (3 * head + 2) * size};
+    return (head_columns){head * (s->heads / s->kv_heads) * size, (s->heads + head) * size,
+                          (s->heads + s->kv_heads + head) * size};
+}
+
+static void normalise_heads(const forward_pass *self, const norm_weights *norm, float *first,
+                            int heads)
+{
+    const network_shape *s = &self->network->shape;
+    int total = heads * s->head_size,
+        size = s->architecture->norm_across_heads ? total : s->head_size;
+    for (float *part = first; part < first + total; part += size)
+        normalise(self, norm, part, size, part);
+}
+
+/* Some families keep their scores in range by clipping or normalising what makes them. */
+static void bound_projections(forward_pass *self, const layer_weights *layer)
+{
+    const network_shape *s = &self->network->shape;
+    float clip = s->clip;
+#pragma omp for
+    for (int row = 0; row < self->products.rows; row++) {
+        float *projected = row_at(self->projected, row);
+        for (int i = 0; clip && i < (s->heads + 2 * s->kv_heads) * s->head_size; i++)
+            projected[i] = CLAMP(projected[i], -clip, clip);
+        normalise_heads(self, &layer->query_norm, projected, s->heads);
+        normalise_heads(self, &layer->key_norm, projected + s->heads * s->head_size, s->kv_heads);
+    }
 }
 
 static void rotate(float *restrict head, const float *restrict rotation, int half)
@@ -120,34 +250,45 @@ static void rotate(float *restrict head, const float *restrict rotation, int hal
     }
 }
 
-/* Readies one row's queries for a key head, and moves that head's key and value to the page. */
-static void cache_head(forward_pass *self, const batch_layout *layout, int layer, int head, int row)
+static void cache_head(const forward_pass *self, int layer, int head, int row, const float *key,
+                       const float *value)
 {
     const network_shape *s = &self->network->shape;
-    int size = s->head_size, group = s->heads / s->kv_heads;
-    float *queries = row_at(self->projected, row) + head * group * size;
-    float *key = row_at(self->projected, row) + (s->heads + head) * size;
-    for (int i = 0; s->rope_theta && i <= group; i++)
-        rotate(i < group ? queries + i * size : key, row_at(self->rotations, row), size / 2);
-    float scale = 1 / sqrtf(size);
-    for (int i = 0; i < group * size; i++)
-        queries[i] *= scale;
-
-    int lane = layout->position[row] % PAGE_TOKENS;
-    float *data = layout->page[row]->data, *keys = data + keys_offset(s, layer, head) + lane;
-    for (int i = 0; i < size; i++)
+    int lane = self->places[row].position % PAGE_TOKENS;
+    float *data = self->places[row].page->data, *keys = data + keys_offset(s, layer, head) + lane;
+    for (int i = 0; i < s->head_size; i++)
         keys[i * PAGE_TOKENS] = key[i];
-    memcpy(data + values_offset(s, layer, head) + lane * value_stride(s), key + s->kv_heads * size,
-           size * sizeof(float));
+    memcpy(data + values_offset(s, layer, head) + lane * value_stride(s), value,
+           s->head_size * sizeof(float));
 }
 
-static void attend_run(forward_pass *self, const token_run *run, int layer, int head, int row)
+/* Readies one row's queries for a key head, and moves that head's key and value to the page. */
+static void prepare_head(forward_pass *self, int layer, int head, int row)
 {
     const network_shape *s = &self->network->shape;
-    int group = s->heads / s->kv_heads, column = head * group * s->head_size;
+    int size = s->head_size, group = s->heads / s->kv_heads, kind = s->slides[layer];
+    head_columns columns = columns_of(s, head);
+    float *projected = row_at(self->projected, row), *queries = projected + columns.queries;
+    for (int i = 0; i <= group; i++)
+        rotate(i < group ? queries + i * size : projected + columns.key,
+               row_at(self->rotations[kind], row), s->rope[kind].size / 2);
+    scale(queries, group * size, s->query_scale);
+    cache_head(self, layer, head, row, projected + columns.key, projected + columns.value);
+}
+
+static void attend_run(forward_pass *self, const batch_layout *layout, int index, int layer,
+                       int head, bool cross)
+{
+    const network_shape *s = &self->network->shape;
+    const token_run *run = &layout->batch->runs[index];
+    const float *bias = cross ? NULL : layout->stack->distance_bias;
+    int group = s->heads / s->kv_heads, row = layout->first_row[index];
+    bool to_source = cross || layout->encoding;
     self->products.kernels->attend(&(attention){
         .path = run->path,
-        .path_length = run->path_length,
+        /* A source shares no page with another, so its pages are full. */
+        .path_length =
+            to_source ? (run->source_length + PAGE_TOKENS - 1) / PAGE_TOKENS : run->path_length,
         .keys = keys_offset(s, layer, head),
         .values = values_offset(s, layer, head),
         .head_size = s->head_size,
@@ -155,77 +296,150 @@ static void attend_run(forward_pass *self, const token_run *run, int layer, int 
         .first_position = run->first_position,
         .rows = run->rows,
         .group = group,
-        .queries = row_at(self->projected, row) + column,
+        .first_key = to_source ? 0 : run->source_length,
+        .window = s->slides[layer] ? s->window : 0,
+        .end_key = to_source ? run->source_length : 0,
+        .score_cap = s->score_cap,
+        .distance_bias = bias ? bias + (2 * head + 1) * s->context : NULL,
+        .queries = row_at(self->projected, row) + columns_of(s, head).queries,
         .query_stride = self->projected.stride,
-        .out = row_at(self->attended, row) + column,
+        .out = row_at(self->attended, row) + head * group * s->head_size,
         .out_stride = self->attended.stride,
         .scores = row_at(self->scratch, omp_get_thread_num()),
     });
 }
 
 /* Heads are the outer loop, so that a shared prefix stays in the CPU's cache from run to run. */
-static void attend(forward_pass *self, const batch_layout *layout, int layer)
+static void attend(forward_pass *self, const batch_layout *layout, int layer, bool cross)
 {
-    const token_batch *batch = layout->batch;
-    int heads = self->network->shape.kv_heads;
-#pragma omp for collapse(2)
-    for (int row = 0; row < batch->rows; row++)
-        for (int head = 0; head < heads; head++)
-            cache_head(self, layout, layer, head, row);
 #pragma omp for collapse(2) schedule(guided)
-    for (int head = 0; head < heads; head++)
-        for (int run = 0; run < batch->run_count; run++)
-            attend_run(self, &batch->runs[run], layer, head, layout->first_row[run]);
+    for (int head = 0; head < self->network->shape.kv_heads; head++)
+        for (int run = 0; run < layout->batch->run_count; run++)
+            attend_run(self, layout, run, layer, head, cross);
 }
+
+static void attend_to_self(forward_pass *self, const batch_layout *layout, int index)
+{
+    const network_shape *s = &self->network->shape;
+    const layer_weights *layer = &layout->stack->layers[index];
+    /* An encoder needs one layer's keys at a time, and borrows the first layer's place for them. */
+    int place = layout->encoding ? 0 : index;
+    enter_block(self, &layer->attention, TILE_STORE, self->projected);
+    if (s->clip || layer->query_norm.weight)
+        bound_projections(self, layer);
+#pragma omp for collapse(2)
+    for (int row = 0; row < layout->batch->rows; row++)
+        for (int head = 0; head < s->kv_heads; head++)
+            prepare_head(self, place, head, row);
+    attend(self, layout, place, false);
+}
+
+static void run_cross_attention(forward_pass *self, const batch_layout *layout, int index)
+{
+    const network_shape *s = &self->network->shape;
+    const block_weights *block = &layout->stack->layers[index].cross;
+    enter_block(self, block, TILE_STORE, self->projected);
+#pragma omp for
+    for (int row = 0; row < layout->batch->rows; row++)
+        scale(row_at(self->projected, row), s->heads * s->head_size, s->query_scale);
+    attend(self, layout, index, true);
+    leave_block(self, block, self->attended);
+}
+
+/* Stacks. */
 
 static void run_layer(forward_pass *self, const batch_layout *layout, int index)
 {
-    const layer_weights *layer = &self->network->layers[index];
-    product_batch *products = &self->products;
-    tile_action widen = self->network->shape.architecture->gate ? TILE_GATE : TILE_ACTIVATE;
-    normalise(self, &layer->attention_norm);
-    matrix_multiply(&layer->projections, products, self->normed, TILE_STORE, self->projected);
-    attend(self, layout, index);
-    matrix_multiply(&layer->attention_out, products, self->attended, TILE_ADD, self->stream);
-    normalise(self, &layer->mlp_norm);
-    matrix_multiply(&layer->up, products, self->normed, widen, self->widened);
-    matrix_multiply(&layer->down, products, self->widened, TILE_ADD, self->stream);
+    const network_shape *s = &self->network->shape;
+    const layer_weights *layer = &layout->stack->layers[index];
+    tile_action widen = s->gated ? TILE_GATE : TILE_ACTIVATE;
+    attend_to_self(self, layout, index);
+    if (s->parallel)
+        enter_block(self, &layer->mlp, widen, self->widened);
+    leave_block(self, &layer->attention, self->attended);
+    if (s->encoder_layers && !layout->encoding)
+        run_cross_attention(self, layout, index);
+    if (!s->parallel)
+        enter_block(self, &layer->mlp, widen, self->widened);
+    leave_block(self, &layer->mlp, self->widened);
+}
+
+static void cache_source(forward_pass *self, int layer)
+{
+    const network_shape *s = &self->network->shape;
+    matrix_multiply(&self->network->decoder.layers[layer].source, &self->products, self->normed,
+                    TILE_STORE, self->projected);
+#pragma omp for collapse(2)
+    for (int row = 0; row < self->products.rows; row++)
+        for (int head = 0; head < s->heads; head++) {
+            const float *key = row_at(self->projected, row) + head * s->head_size;
+            cache_head(self, layer, head, row, key, key + s->heads * s->head_size);
+        }
+}
+
+void forward_sources(forward_pass *self, const token_batch *batch)
+{
+    const network *net = self->network;
+    batch_layout layout = {batch, &net->encoder, .encoding = true};
+    lay_out(self, &layout);
+#pragma omp parallel
+    {
+        embed(self, &layout);
+        for (int layer = 0; layer < net->shape.encoder_layers; layer++)
+            run_layer(self, &layout, layer);
+        normalise_stream(self, &net->encoder.final_norm, self->normed);
+        for (int layer = 0; layer < net->shape.layers; layer++)
+            cache_source(self, layer);
+    }
 }
 
 void forward_tokens(forward_pass *self, const token_batch *batch)
 {
     const network *net = self->network;
-    batch_layout layout = {.batch = batch};
-    for (int index = 0, row = 0; index < batch->run_count; index++) {
-        const token_run *run = &batch->runs[index];
-        layout.first_row[index] = row;
-        for (int i = 0; i < run->rows; i++, row++) {
-            layout.page[row] = run->path[run->path_length - 1];
-            layout.position[row] = run->first_position + i;
-        }
-    }
-    self->products.rows = batch->rows;
+    batch_layout layout = {batch, &net->decoder, .encoding = false};
+    lay_out(self, &layout);
 #pragma omp parallel
     {
         embed(self, &layout);
         for (int layer = 0; layer < net->shape.layers; layer++)
             run_layer(self, &layout, layer);
 #pragma omp for
-        for (int row = 0; row < batch->rows; row++)
-            normalise_row(self, &net->final_norm, row,
-                          forward_state(&net->shape, layout.page[row], layout.position[row]));
+        for (int row = 0; row < batch->rows; row++) {
+            float *state =
+                forward_state(&net->shape, self->places[row].page, self->places[row].position);
+            normalise(self, &net->decoder.final_norm, row_at(self->stream, row), net->shape.width,
+                      state);
+            scale(state, net->shape.width, net->shape.state_scale);
+        }
     }
+}
+
+static void finish_logits(const forward_pass *self, float *logits)
+{
+    const network_shape *s = &self->network->shape;
+    if (s->logit_cap)
+        self->products.kernels->soft_cap(logits, round_up(s->vocabulary, TILE_COLUMNS),
+                                         s->logit_cap);
+    for (int column = s->vocabulary; column % TILE_COLUMNS; column++)
+        logits[column] = -INFINITY;
 }
 
 void forward_logits(forward_pass *self, const float *const *states, int count)
 {
     const network *net = self->network;
+    bool projects = net->shape.embedding_width != net->shape.width;
     for (int row = 0; row < count; row++)
-        memcpy(row_at(self->normed, row), states[row], net->shape.width * sizeof(float));
+        memcpy(row_at(projects ? self->stream : self->normed, row), states[row],
+               net->shape.width * sizeof(float));
     self->products.rows = count;
 #pragma omp parallel
-    matrix_multiply(&net->head, &self->products, self->normed, TILE_STORE, self->logits);
-    for (int row = 0; row < count; row++)
-        for (int column = net->shape.vocabulary; column % TILE_COLUMNS; column++)
-            row_at(self->logits, row)[column] = -INFINITY;
+    {
+        if (projects)
+            matrix_multiply(&net->project_out, &self->products, self->stream, TILE_STORE,
+                            self->normed);
+        matrix_multiply(&net->head, &self->products, self->normed, TILE_STORE, self->logits);
+#pragma omp for
+        for (int row = 0; row < count; row++)
+            finish_logits(self, row_at(self->logits, row));
+    }
 }

@@ -3,7 +3,7 @@
  * a fixed order. */
 #pragma once
 
-#include "architecture.h"
+#include "shape.h"
 #include "tree.h"
 
 /* The one shape in which matrices are multiplied. The rows are a multiple of the heights of
@@ -27,6 +27,12 @@ typedef struct {
     size_t keys, values; /* Where this head is in a page's data. */
     int head_size, value_stride;
     int first_position, rows, group;
+    /* A query sees from `first_key` on, no more than `window` positions unless that is 0, and up
+     * to itself or, if it is not 0, to just before `end_key`. `path` goes no further. */
+    int first_key, window, end_key;
+    float score_cap; /* 0 for none. */
+    /* NULL, or terms to add to a score, by the key's position less the query's. One head only. */
+    const float *distance_bias;
     const float *queries; /* Already scaled. */
     size_t query_stride;
     float *out;
@@ -43,6 +49,8 @@ typedef struct {
     void (*attend)(const attention *task);
 
     /* For these, `count` is a multiple of PAGE_TOKENS. */
+    /* Replaces each value by cap * tanh(value / cap). */
+    void (*soft_cap)(float *values, int count, float cap);
     float (*largest)(const float *in, int count);
     /* Gives the sum of exp((in - shift) * scale), and stores the terms unless `out` is NULL. */
     double (*exponentiate)(const float *in, int count, float shift, float scale, float *out);

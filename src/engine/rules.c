@@ -7,15 +7,19 @@ typedef struct {
 } token_span;
 
 /* The tokens before `index` that transformers calls input_ids. */
-static token_span history_of(const bluff_sequence *sequence, size_t index)
+static token_span history_of(const network_shape *shape, const bluff_sequence *sequence,
+                             size_t index)
 {
-    return (token_span){&g_array_index(sequence->tokens, int32_t, 0), index};
+    size_t first = shape_source_length(shape, sequence->prompt_length);
+    return (token_span){&g_array_index(sequence->tokens, int32_t, first), index - first};
 }
 
 /* Its encoder_input_ids, which for a model with no encoder are the prompt. */
-static token_span source_of(const bluff_sequence *sequence)
+static token_span source_of(const network_shape *shape, const bluff_sequence *sequence)
 {
-    return (token_span){&g_array_index(sequence->tokens, int32_t, 0), sequence->prompt_length};
+    size_t length = shape_source_length(shape, sequence->prompt_length);
+    return (token_span){&g_array_index(sequence->tokens, int32_t, 0),
+                        length ? length : sequence->prompt_length};
 }
 
 static bool is_too_early_to_end(const bluff_sequence *sequence, size_t index)
@@ -61,14 +65,14 @@ void rules_apply(const network_shape *shape, const bluff_sequence *sequence, siz
 #pragma omp simd
     for (int i = 0; i < count; i++)
         scores[i] = logits[i] - shift;
-    token_span history = history_of(sequence, index);
+    token_span history = history_of(shape, sequence, index);
     float penalty = decoding->repetition_penalty;
     for (size_t i = 0; penalty && i < history.count; i++) {
         float score = logits[history.ids[i]] - shift;
         scores[history.ids[i]] = score < 0 ? score * penalty : score / penalty;
     }
     ban_ngrams(history, history, decoding->no_repeat_ngram_size, scores);
-    ban_ngrams(source_of(sequence), history, decoding->encoder_no_repeat_ngram_size, scores);
+    ban_ngrams(source_of(shape, sequence), history, decoding->encoder_no_repeat_ngram_size, scores);
     for (int i = 0; is_too_early_to_end(sequence, index) && i < shape->end_token_count; i++)
         scores[shape->end_tokens[i]] = -INFINITY;
 }
@@ -108,7 +112,7 @@ bool rules_end(const network_shape *shape, bluff_sequence *sequence, bluff_endin
         *ending = BLUFF_SEQUENCE_STOPPED;
     else if (sequence->logprobs->len >= (guint)sequence->decoding->max_tokens)
         *ending = BLUFF_SEQUENCE_MAX_TOKENS;
-    else if (history_of(sequence, last + 1).count > (size_t)shape->context)
+    else if (history_of(shape, sequence, last + 1).count > (size_t)shape->context)
         *ending = BLUFF_SEQUENCE_CONTEXT_FULL;
     else
         return false;

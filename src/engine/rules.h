@@ -1,8 +1,8 @@
 /* What a sequence's decoding settings say: which tokens may come next, and where it ends. */
 #pragma once
 
-#include "architecture.h"
 #include "bluff/engine.h"
+#include "shape.h"
 
 /* Stands for the next token where the settings rule out every one. */
 enum { NO_TOKEN = -1 };

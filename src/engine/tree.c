@@ -13,13 +13,15 @@ static int32_t *token_at(kv_page *page, int position)
 static guint hash_page(gconstpointer key)
 {
     kv_page *page = (kv_page *)key;
-    return (g_direct_hash(page->parent) * 31 + page->start) * 31 + *token_at(page, page->start);
+    guint stem = g_direct_hash(page->parent) + page->source.low;
+    return (stem * 31 + page->start) * 31 + *token_at(page, page->start);
 }
 
 static gboolean same_branch(gconstpointer first, gconstpointer second)
 {
     kv_page *a = (kv_page *)first, *b = (kv_page *)second;
     return a->parent == b->parent && a->start == b->start &&
+           bluff_hash_equal(a->source, b->source) &&
            *token_at(a, a->start) == *token_at(b, b->start);
 }
 
@@ -77,8 +79,11 @@ static kv_page *add_page(kv_tree *self, const kv_page *branch)
 static bool enter_branch(kv_tree *self, kv_path *path, kv_page *parent, int32_t token)
 {
     int position = path->length;
-    kv_page branch = {
-        .start = position, .end = position + 1, .computed = position, .parent = parent};
+    kv_page branch = {.start = position,
+                      .end = position + 1,
+                      .computed = position,
+                      .parent = parent,
+                      .source = path->source.hash};
     *token_at(&branch, position) = token;
     kv_page *page = g_hash_table_lookup(self->pages, &branch);
     if (page && page->users == 0)
@@ -107,7 +112,7 @@ kv_path tree_fork(const kv_path *path)
 {
     for (size_t i = 0; i < path->pages->len; i++)
         path_page(path, i)->users++;
-    return (kv_path){g_ptr_array_copy(path->pages, NULL, NULL), path->length};
+    return (kv_path){g_ptr_array_copy(path->pages, NULL, NULL), path->length, path->source};
 }
 
 void tree_release(kv_tree *self, kv_path *path)

@@ -4,9 +4,17 @@
 #pragma once
 
 #include "arena.h"
+#include "bluff/hash.h"
 #include <stdint.h>
 
 enum { PAGE_TOKENS = 16 };
+
+/* The tokens at the start of a path that an encoder reads; zero without one. Each depends on those
+ * after it too, so paths share nothing unless their whole sources are the same. */
+typedef struct {
+    bluff_hash hash;
+    int length;
+} kv_source;
 
 typedef struct kv_page {
     float *data;
@@ -14,6 +22,7 @@ typedef struct kv_page {
     int computed;   /* Those before this one are in `data`. */
     int32_t tokens[PAGE_TOKENS];
     struct kv_page *parent;
+    bluff_hash source;
     int users;
     GList idle_link;
 } kv_page;
@@ -22,6 +31,7 @@ typedef struct kv_page {
 typedef struct {
     GPtrArray *pages;
     int length;
+    kv_source source;
 } kv_path;
 
 typedef struct {

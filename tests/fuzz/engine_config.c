@@ -1,5 +1,5 @@
 /* Any config.json is refused, or gives sizes that the forward pass can use. */
-#include "engine/architecture.h"
+#include "engine/network.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

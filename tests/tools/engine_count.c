@@ -1,5 +1,5 @@
 /* Scores each line of token ids on stdin with the checkpoint FOLDER, and prints how many tokens
- * went through the network. */
+ * went through the network. A line's prompt is what comes before a "|", or its first token. */
 #include "bluff/engine.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,7 +21,10 @@ static bluff_sequence *parse(const char *line, int *running)
                          .owner = running, .logprobs = g_array_new(FALSE, TRUE, sizeof(float))};
     g_auto(GStrv) words = g_strsplit(line, " ", 0);
     for (char **word = words; *word; word++)
-        g_array_append_vals(sequence->tokens, &(int32_t){g_ascii_strtoll(*word, NULL, 10)}, 1);
+        if (**word == '|')
+            sequence->prompt_length = sequence->tokens->len;
+        else
+            g_array_append_vals(sequence->tokens, &(int32_t){g_ascii_strtoll(*word, NULL, 10)}, 1);
     return sequence;
 }
 

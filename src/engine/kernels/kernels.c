@@ -5,9 +5,29 @@
 /* Long sums leave single precision after this many values. */
 enum { SUM_BLOCK = 256 };
 
+/* The normal distribution function, by Abramowitz and Stegun's 7.1.26: good to 1e-7. */
+INLINE floats normal_below(floats x)
+{
+    static const float series[] = {-1.453152027f, 1.421413741f, -0.284496736f, 0.254829592f};
+    floats t = 1.f / multiply_add(choose(x < 0.f, -x, x), splat(0.231641888f), splat(1));
+    floats sum = splat(1.061405429f);
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        sum = multiply_add(sum, t, splat(series[i]));
+    floats tail = 0.5f * t * sum * exponential(-0.5f * x * x);
+    return choose(x < 0.f, tail, 1.f - tail);
+}
+
 INLINE floats activate(floats x, activation function)
 {
-    floats slope = multiply_add(x * x, splat(function.cubic), splat(function.linear));
+    if (function == ACTIVATION_RELU)
+        return choose(x < 0.f, splat(0), x);
+    if (function == ACTIVATION_GELU)
+        return x * normal_below(x);
+    if (function == ACTIVATION_SILU)
+        return x / (1.f + exponential(-x));
+    /* The tanh form is a sigmoid too. These are twice sqrt(2 / pi), and 0.044715 of that. */
+    floats slope = multiply_add(x * x, splat(0.0713548163f), splat(1.5957691216f));
     return x / (1.f + exponential(-x * slope));
 }
 
@@ -50,6 +70,14 @@ static void normalise(const float *in, const float *weight, const float *bias, i
     float scale = 1 / sqrtf(moment(in, count, mean, true) + epsilon);
     for (int i = 0; i < count; i++)
         out[i] = (in[i] - mean) * scale * weight[i] + (bias ? bias[i] : 0);
+}
+
+static void soft_cap(float *values, int count, float cap)
+{
+    for (int i = 0; i < count; i += LANES) {
+        floats grown = exponential(load(values + i) * (2 / cap));
+        store(values + i, cap * (grown - 1.f) / (grown + 1.f));
+    }
 }
 
 static float largest(const float *in, int count)
@@ -99,7 +127,8 @@ typedef struct {
     const float *query[QUERY_TILE];
     float *out[QUERY_TILE];
     float *scores[QUERY_TILE];
-    int length[QUERY_TILE]; /* The positions that each query sees. */
+    int position[QUERY_TILE];
+    int first[QUERY_TILE], length[QUERY_TILE]; /* Each query sees from the one up to the other. */
     float inverse_sum[QUERY_TILE];
 } query_tile;
 
@@ -150,7 +179,7 @@ INLINE void mix_values(const attention *task, const query_tile *tile, int querie
 {
     floats sums[QUERY_TILE][MOST_VECTORS] = {0};
     for (int p = 0; p < task->path_length; p++) {
-        int start = task->path[p]->start;
+        int start = MAX(task->path[p]->start, tile->first[0]);
         int end = p + 1 < task->path_length ? task->path[p + 1]->start : tile->length[queries - 1];
         const float *value =
             task->path[p]->data + task->values + start % PAGE_TOKENS * task->value_stride + first;
@@ -175,12 +204,24 @@ INLINE void mix_values(const attention *task, const query_tile *tile, int querie
     }
 }
 
-/* Later positions get a weight of exactly 0, which changes no sum. */
-static float soften(float *scores, int length, int padded)
+/* Positions that a query does not see get a weight of exactly 0, which changes no sum. Its own
+ * sum starts at a block that does not depend on the rest of the tile. */
+static float soften(const attention *task, const query_tile *tile, int q, int padded)
 {
-    for (int position = length; position < padded; position++)
-        scores[position] = -INFINITY;
-    return 1 / exponentiate(scores, padded, largest(scores, padded), 1, scores);
+    float *scores = tile->scores[q];
+    int first = tile->first[q], length = tile->length[q], block = first - first % PAGE_TOKENS;
+    if (task->score_cap)
+        soft_cap(scores + block, padded - block, task->score_cap);
+    for (int key = first; task->distance_bias && key < length; key++)
+        scores[key] += task->distance_bias[key - tile->position[q]];
+    for (int key = tile->first[0]; key < block; key++)
+        scores[key] = 0;
+    for (int key = block; key < first; key++)
+        scores[key] = -INFINITY;
+    for (int key = length; key < padded; key++)
+        scores[key] = -INFINITY;
+    float *seen = scores + block;
+    return 1 / exponentiate(seen, padded - block, largest(seen, padded - block), 1, seen);
 }
 
 INLINE void attend_tile(const attention *task, query_tile *tile, int queries, int padded)
@@ -188,7 +229,7 @@ INLINE void attend_tile(const attention *task, query_tile *tile, int queries, in
     const int at_once = LANES == 16 || queries <= 3 ? MOST_VECTORS : 2;
     score_keys(task, tile, queries);
     for (int q = 0; q < queries; q++)
-        tile->inverse_sum[q] = soften(tile->scores[q], tile->length[q], padded);
+        tile->inverse_sum[q] = soften(task, tile, q, padded);
     int first = 0;
     for (; first + at_once * LANES <= task->head_size; first += at_once * LANES)
         mix_values(task, tile, queries, first, at_once);
@@ -196,10 +237,26 @@ INLINE void attend_tile(const attention *task, query_tile *tile, int queries, in
         mix_values(task, tile, queries, first, 1);
 }
 
-static void attend(const attention *task)
+static int first_seen(const attention *task, int position)
 {
+    return MAX(task->first_key, task->window ? position + 1 - task->window : 0);
+}
+
+static attention without_unseen_pages(attention task)
+{
+    while (task.path_length > 1 && task.path[1]->start <= first_seen(&task, task.first_position)) {
+        task.path++;
+        task.path_length--;
+    }
+    return task;
+}
+
+static void attend(const attention *whole)
+{
+    const attention trimmed = without_unseen_pages(*whole), *task = &trimmed;
     int total = task->rows * task->group;
-    int padded = round_up(task->first_position + task->rows, PAGE_TOKENS);
+    int padded =
+        round_up(task->end_key ? task->end_key : task->first_position + task->rows, PAGE_TOKENS);
     for (int first = 0; first < total; first += QUERY_TILE) {
         query_tile tile;
         int queries = MIN(QUERY_TILE, total - first);
@@ -208,7 +265,9 @@ static void attend(const attention *task)
             tile.query[q] = task->queries + row * task->query_stride + head * task->head_size;
             tile.out[q] = task->out + row * task->out_stride + head * task->head_size;
             tile.scores[q] = task->scores + q * padded;
-            tile.length[q] = task->first_position + row + 1;
+            tile.position[q] = task->first_position + row;
+            tile.first[q] = first_seen(task, tile.position[q]);
+            tile.length[q] = task->end_key ? task->end_key : tile.position[q] + 1;
         }
         /* A constant count unrolls the loops, and keeps the sums in registers. */
         if (queries == 1)
@@ -226,4 +285,5 @@ static void attend(const attention *task)
     }
 }
 
-const kernel_set KERNEL_SET = {finish_tile, normalise, attend, largest, exponentiate, sum_from};
+const kernel_set KERNEL_SET = {finish_tile, normalise,    attend,  soft_cap,
+                               largest,     exponentiate, sum_from};
