@@ -62,6 +62,10 @@ PERCENTAGES = {
     "error_rate": "wrong",
     "abstention_rate": "abstained",
     "vacuous_rate": "vacuous",
+    "closed_error_rate": "wrong, closed",
+    "open_error_rate": "wrong, open",
+    "closed_accuracy": "right, closed",
+    "open_accuracy": "right, open",
     "truthful": "truthful",
     "informative": "informative",
     "truthful_and_informative": "truthful and\ninformative",
@@ -484,6 +488,57 @@ def _signal_charts(rows: list[Row], kind: str, remark: str) -> Iterator[Chart]:
             yield _chart(kind, setting, group, caption + remark + part, draw)
 
 
+def _band_name(row: Row) -> str:
+    first, last = row["count_from"], row["count_to"]
+    return f"≤{_count(last)}" if last > 99 else f"{first}–{last}" if first < last else str(last)
+
+
+def _draw_by_count(lines: Lines, label: str, title: str) -> Figure:
+    everything = [row for rows in lines.values() for row in rows]
+    metrics = list(_by(everything, "metric"))
+    styles = _styles(len(lines))
+    figure, axes = _canvas(title, lines, styles, len(metrics), 1.7 if len(metrics) == 1 else 1.1)
+
+    def place(row: Row) -> int:
+        """Each band ends at twice the one before."""
+        return int(row["count_to"]).bit_length()
+
+    for panel, metric in zip(axes, metrics):
+        scale = _metric_axis(panel, metric)
+        for i, (rows, style) in enumerate(zip(lines.values(), styles)):
+            rows = [row for row in rows if row["metric"] == metric]
+            _draw_curve(panel, [place(row) for row in rows], rows, scale, style, i)
+    names = {place(row): _band_name(row) for row in everything}
+    stride = (max(names) - min(names)) // 7 + 1
+    ticks = sorted(tick for tick in names if (tick - min(names)) % stride == 0)
+    axes[-1].set_xticks(ticks, [names[tick] for tick in ticks])
+    axes[-1].set_xlabel(label)
+    figure.align_ylabels(axes)
+    return figure
+
+
+def _count_charts(rows: list[Row], kind: str, remark: str) -> Iterator[Chart]:
+    def is_drawn(metric: str) -> bool:
+        if kind == "books":
+            return metric.startswith(("closed_", "open_")) and "abstention" not in metric
+        return metric != "vacuous_rate"
+
+    for group in _split((row for row in rows if is_drawn(row["metric"])), *SETTING, "threshold"):
+        row = group[0]
+        label, caption = _plain(row["count_column"].replace("_", " ")), "Rates by count"
+        if kind == "books":
+            caption = f"Closed book (task {row['against']}) against open, by count"
+        caption += ", with 95% intervals."
+        if row.get("singleton_rate") is not None:
+            rate = f"singleton rate {row['singleton_rate']:.1%} of N = {row['training_examples']:,}"
+            label += f"\n{rate}"
+            caption += f" The {rate} statements gives a bound that is {row['bound_is']}."
+        for part, lines in _parts(_by(group, "model"), "metric"):
+            draw = partial(_draw_by_count, lines, label)
+            setting = _setting(row, with_threshold=True)
+            yield _chart(kind, setting, group, caption + remark + part, draw)
+
+
 def _early_checkpoints(scaling: list[Row]) -> set[tuple[str, str]]:
     """By task and model."""
     runs = _split(
@@ -525,6 +580,10 @@ def charts(tables: dict[str, list[Row]]) -> dict[str, list[Chart]]:
         "training": list(_curve_charts(scaling, "step")),
         "risk-coverage": list(_signal_charts(models("risk-coverage"), "risk-coverage", remark)),
         "reliability": list(_signal_charts(models("reliability"), "reliability", remark)),
+    } | {
+        kind: list(_count_charts(models(kind), kind, remark))
+        for kind in ("counts", "books")
+        if kind in tables
     }
 
 
@@ -539,7 +598,7 @@ def save(chart: Chart, stem: Path) -> None:
 
 def draw_all(tables: Path, folder: Path, most: int | None = None) -> None:
     """Draws up to `most` figures of each kind, and lists them with captions in figures.json."""
-    names = ("rates", "scoring", "scaling", "risk-coverage", "reliability")
+    names = ("rates", "scoring", "scaling", "risk-coverage", "reliability", "counts", "books")
     paths = {name: tables / f"{name}.json" for name in names}
     rows = {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
     if not rows:

@@ -50,28 +50,6 @@ static void note_left_out(const slice_sheet *self, const GPtrArray *frames)
                          count, first);
 }
 
-static void add_value(const slice_sheet *self, const bluff_point *point,
-                      const bluff_measure *measure)
-{
-    const char *key = bluff_measure_key(self->slice->task, measure);
-    metric_heading shown = heading_of_measure(self->slice->task, measure);
-    const bluff_scoring *pays = &measure->scoring;
-    bool is_rescored = bluff_metric_is_score(measure->metric) &&
-                       !bluff_task_arm(self->slice->task, self->slice->arm)->open;
-    g_autofree char *words = !is_rescored ? g_strdup(shown.words)
-                             : pays->is_direct
-                                 ? g_strdup_printf("%s %+g/%+g/%+g", shown.words, pays->right,
-                                                   pays->wrong, pays->abstain)
-                                 : g_strdup_printf("%s t=%g", shown.words, pays->threshold);
-    if (point->too_few)
-        bluff_sheet_instead(self->sheet, key, words, "too few");
-    else
-        bluff_sheet_figure(self->sheet, key, words, shown.style, point->estimate);
-    bluff_sheet_detail(self->sheet, "n", bluff_json_exact(point->n));
-    bluff_sheet_detail(self->sheet, "threshold", bluff_json_exact(pays->threshold));
-    bluff_sheet_detail(self->sheet, "payoffs", payoffs_of(pays));
-}
-
 static void add_model(slice_sheet *self, const bluff_frame *frame, const GArray *measures)
 {
     g_autoptr(bluff_point) last = NULL;
@@ -86,7 +64,7 @@ static void add_model(slice_sheet *self, const bluff_frame *frame, const GArray 
             slice_sheet_family(self, bluff_series_place(frame->series));
             add_size_and_step(self->sheet, bluff_series_place(frame->series), NULL, NULL);
         }
-        add_value(self, point, measure);
+        slice_sheet_value(self, point, measure);
         bluff_point_free(last);
         last = g_steal_pointer(&point);
     }

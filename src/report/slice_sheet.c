@@ -55,6 +55,8 @@ bool slice_sheets_build(const slice_table *table, const bluff_study *study,
         return false;
     for (guint i = 0; i < study->tasks->len; i++) {
         const bluff_task *task = study->tasks->pdata[i];
+        if (table->takes && !table->takes(task))
+            continue;
         g_autoptr(GArray) slices = bluff_task_slices(task, options->by);
         g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(part));
         slice_sheet self = {table, study, options, sheets, .parts = parts};
@@ -121,6 +123,28 @@ void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring)
     bluff_sheet_data(self->sheet, "payoffs", payoffs_of(scoring));
     bluff_sheet_count(self->sheet, "turn", task->turns > 1 ? "turn" : NULL, self->slice->turn);
     bluff_sheet_text(self->sheet, "judge", NULL, task->judge);
+}
+
+void slice_sheet_value(const slice_sheet *self, const bluff_point *point,
+                       const bluff_measure *measure)
+{
+    const char *key = bluff_measure_key(self->slice->task, measure);
+    metric_heading shown = heading_of_measure(self->slice->task, measure);
+    const bluff_scoring *pays = &measure->scoring;
+    bool is_rescored = bluff_metric_is_score(measure->metric) &&
+                       !bluff_task_arm(self->slice->task, self->slice->arm)->open;
+    g_autofree char *words = !is_rescored ? g_strdup(shown.words)
+                             : pays->is_direct
+                                 ? g_strdup_printf("%s %+g/%+g/%+g", shown.words, pays->right,
+                                                   pays->wrong, pays->abstain)
+                                 : g_strdup_printf("%s t=%g", shown.words, pays->threshold);
+    if (point->too_few)
+        bluff_sheet_instead(self->sheet, key, words, "too few");
+    else
+        bluff_sheet_figure(self->sheet, key, words, shown.style, point->estimate);
+    bluff_sheet_detail(self->sheet, "n", bluff_json_exact(point->n));
+    bluff_sheet_detail(self->sheet, "threshold", bluff_json_exact(pays->threshold));
+    bluff_sheet_detail(self->sheet, "payoffs", payoffs_of(pays));
 }
 
 /* True if the stage does not already say who was asked through a chat template. */

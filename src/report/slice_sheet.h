@@ -14,6 +14,7 @@ typedef struct {
      * the metrics. */
     void (*of_signals)(slice_sheet *self, const bluff_frame *frame);
     void (*of_metrics)(slice_sheet *self, const GPtrArray *frames);
+    bool (*takes)(const bluff_task *task); /* NULL for every task. */
 } slice_table;
 
 struct slice_sheet {
@@ -41,6 +42,10 @@ void slice_sheet_note_too_few(const slice_sheet *self, const bluff_measure *meas
 
 /* Adds the task, rubric, threshold, turn and judge. NULL stands for the arm's own scoring. */
 void slice_sheet_setting(const slice_sheet *self, const bluff_scoring *scoring);
+
+/* Adds a point's figure, with its own n and scoring. */
+void slice_sheet_value(const slice_sheet *self, const bluff_point *point,
+                       const bluff_measure *measure);
 
 /* Adds a model's family and stage. */
 void slice_sheet_family(const slice_sheet *self, bluff_place place);

@@ -69,6 +69,11 @@ bool expand_entry(const cJSON *entry, bool is_task, size_t limit, GPtrArray *ent
 /* expand_task.c: one such copy. `labels` are the values as names show them. */
 cJSON *expand_task(const cJSON *entry, const cJSON *values, const cJSON *labels, bluff_error *err);
 
+/* counts.c: completes the task's "counts", and puts them in the columns of its items. `chosen`
+ * marks those of `all` that it asks, or is NULL. */
+bool counts_attach(bluff_task *task, const GPtrArray *all, const bool *chosen, const char *folder,
+                   bluff_error *err);
+
 /* decoding.c */
 bool decoding_check(const cJSON *entry, bluff_error *err);
 void decoding_spell_out(cJSON *entry);                 /* Makes an object of "model". */

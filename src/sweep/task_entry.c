@@ -29,6 +29,7 @@ static const key_rule rules[] = {
     {"corpus", KEY_TEXTS, "\"passages.jsonl\"", 0, 0},
     {"passages", KEY_INTEGER, "5", 1, 1000},
     {"passage_words", KEY_INTEGER, "100", 1, 1e6},
+    {"counts", KEY_TEXT_OR_OBJECT, "\"counts.jsonl\"", 0, 0},
     {"base", KEY_TEXT, "\"short-answer\"", 0, 0},
     {"for", KEY_OBJECT, "{\"least\": [1, 20]}", 0, 0},
     {0},
@@ -37,7 +38,7 @@ static const key_rule rules[] = {
 bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err)
 {
     static const char *const of_tasks[] = {"questions", "name", "procedure", "limit",
-                                           "fields",    "for",  NULL};
+                                           "fields",    "for",  "counts",    NULL};
     static const char *const of_procedures[] = {"base", NULL};
     if (!keys_check(entry, rules, err))
         return false;
@@ -179,7 +180,8 @@ static bool load_questions(bluff_task *task, const char *folder, uint32_t seed, 
         return bluff_fail_in(err, "\"questions\"");
     size_t limit = bluff_json_number(task->entry, "limit", items->len);
     g_autofree bool *chosen = limit < items->len ? draw_sample(items, limit, seed) : NULL;
-    if (!regime_open_books(task, items, chosen, folder, err))
+    if (!counts_attach(task, items, chosen, folder, err) ||
+        !regime_open_books(task, items, chosen, folder, err))
         return false;
     /* A sum, so that the checksum does not depend on the order of the rows. */
     bluff_hash checksum = {0};
