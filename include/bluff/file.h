@@ -19,5 +19,8 @@ bool bluff_file_write(const char *path, const char *text, bluff_error *err);
 /* Makes a file's content, or a folder's entries, survive a power cut. */
 bool bluff_file_sync(const char *path, bluff_error *err);
 
+/* Where a chain of links ends, for g_free. Unlike realpath(), it takes a file that is yet to be. */
+char *bluff_file_follow_links(const char *path);
+
 /* Writes all of `data` to a descriptor. False leaves the cause in errno. */
 bool bluff_fd_write(int fd, const void *data, size_t size);

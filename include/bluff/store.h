@@ -7,6 +7,9 @@
 
 typedef struct bluff_store bluff_store;
 
+/* The most memory that a store's index takes for a reply and its verdict. */
+enum { BLUFF_STORE_BYTES_A_TURN = 90 };
+
 /* A snapshot, which a running job does not disturb. Refuses a path with no results, and logs a
  * warning if they are partial. */
 bluff_store *bluff_store_read(const char *path, bluff_error *err);
@@ -99,6 +102,9 @@ bool bluff_conversation_is_settled(const bluff_conversation *conversation);
 
 /* False if nothing is stored for any of its cells, which saves looking for each unit. */
 bool bluff_store_has_series(const bluff_store *self, const bluff_series *series);
+
+/* False if no request has ever failed. */
+bool bluff_store_has_failures(const bluff_store *self);
 
 /* Over all the stored replies of a cell, superseded ones too. */
 bluff_tokens bluff_store_tokens(const bluff_store *self, bluff_hash cell);

@@ -108,6 +108,22 @@ bool bluff_file_sync(const char *path, bluff_error *err)
     return !cause || bluff_fail(err, "cannot sync %s: %s", path, g_strerror(cause));
 }
 
+char *bluff_file_follow_links(const char *path)
+{
+    enum { MAX_LINKS = 40 };
+    char *current = g_strdup(path);
+    for (int links = 0; links < MAX_LINKS; links++) {
+        g_autofree char *target = g_file_read_link(current, NULL);
+        if (!target)
+            break;
+        g_autofree char *folder = g_path_get_dirname(current);
+        g_free(current);
+        current =
+            g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+    }
+    return current;
+}
+
 bool bluff_fd_write(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {

@@ -51,6 +51,7 @@ void dispatcher_free(dispatcher *self)
     g_free(self->models);
     g_free(self->judging_costs);
     g_free(self->last_cause);
+    g_free(self->printed);
     g_free(self);
 }
 
@@ -69,6 +70,16 @@ bool dispatcher_ran_out_of_money(const dispatcher *self)
     return self->ran_out_of_money;
 }
 
+const char *dispatcher_print(dispatcher *self, const bluff_question *question)
+{
+    if (question != self->last_printed) {
+        g_free(self->printed);
+        self->printed = bluff_question_print(question);
+        self->last_printed = question;
+    }
+    return self->printed;
+}
+
 static bool pack(dispatcher *self, int worker, const bluff_lease *lease, GByteArray *payload,
                  bluff_error *err)
 {
@@ -80,8 +91,9 @@ static bool pack(dispatcher *self, int worker, const bluff_lease *lease, GByteAr
                                .permit = dispatcher_blank_permit(self, lease->stream, index)};
         if (!parcel_load(&next, self->store, err))
             return false;
-        parcel_put(&next, next.unit.question != previous, payload);
-        previous = next.unit.question;
+        const bluff_question *question = next.unit.question;
+        parcel_put(&next, question == previous ? "" : dispatcher_print(self, question), payload);
+        previous = question;
     }
     return true;
 }

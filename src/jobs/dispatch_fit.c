@@ -5,9 +5,6 @@
 
 #define MIB ((uint64_t)1 << 20)
 
-/* What the store's index takes. */
-enum { BYTES_A_TURN = 90 };
-
 /* Besides the cache: the weights, the tokenizer, the template's helper and a batch's buffers. */
 static uint64_t fixed_bytes(const bluff_engine_facts *facts)
 {
@@ -39,7 +36,8 @@ static uint64_t turns_left(const dispatcher *self)
 static uint64_t place_ranks(dispatcher *self, const bluff_cluster *cluster, uint64_t chosen)
 {
     g_autofree bluff_node *nodes = g_memdup2(cluster->nodes, cluster->size * sizeof *nodes);
-    uint64_t most = 0, growth = turns_left(self) * BYTES_A_TURN, own = bluff_cluster_own_memory();
+    uint64_t most = 0, growth = turns_left(self) * BLUFF_STORE_BYTES_A_TURN,
+             own = bluff_cluster_own_memory();
     for (bluff_node *node = nodes; node < nodes + cluster->size; node++) {
         node->memory = chosen ? chosen : node->memory;
         /* One run seldom does all of a huge plan, so that must not keep models out. */

@@ -123,7 +123,7 @@ bool dispatcher_lease_hosted(dispatcher *self, int worker, bluff_lease *lease, G
             return false;
         if (!parcel_needs_asking(&sent) || admit(self, model_of(self, next.stream), &sent, now)) {
             *lease = bluff_schedule_take(self->schedule, worker, next.stream);
-            parcel_put(&sent, true, payload);
+            parcel_put(&sent, dispatcher_print(self, sent.unit.question), payload);
             break;
         }
         frontier = 0; /* Models without a price may still go. */

@@ -42,6 +42,8 @@ struct dispatcher {
     bool has_prices, ran_out_of_money;
     uint64_t retries;
     char *last_cause;
+    const bluff_question *last_printed;
+    char *printed;
     progress *progress; /* NULL until it is published. */
 };
 
@@ -66,6 +68,9 @@ bool dispatcher_lease_hosted(dispatcher *self, int worker, bluff_lease *lease, G
 
 void dispatcher_take_attempt(dispatcher *self, int worker, const attempt_report *report,
                              const char *cause);
+
+/* A question as workers get it. It lasts until the next call. */
+const char *dispatcher_print(dispatcher *self, const bluff_question *question);
 
 /* A unit's permit, with just its failures in this run filled in. */
 permit dispatcher_blank_permit(const dispatcher *self, uint32_t stream, uint64_t unit);

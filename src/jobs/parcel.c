@@ -31,11 +31,9 @@ bluff_tokens parcel_most_tokens(const parcel *self)
     return most;
 }
 
-void parcel_put(const parcel *self, bool with_question, GByteArray *payload)
+void parcel_put(const parcel *self, const char *question, GByteArray *payload)
 {
-    g_autofree char *line =
-        with_question ? bluff_question_print(self->unit.question) : g_strdup("");
-    bluff_put_text(payload, line);
+    bluff_put_text(payload, question);
     bluff_put(payload, &self->permit, sizeof self->permit);
     bluff_put_u64(payload, self->replies->len);
     for (guint i = 0; i < self->replies->len; i++)

@@ -18,7 +18,8 @@ bool parcel_needs_asking(const parcel *self);
 /* The worst case of its next request. */
 bluff_tokens parcel_most_tokens(const parcel *self);
 
-void parcel_put(const parcel *self, bool with_question, GByteArray *payload);
+/* `question` is as printed, or empty if it is that of the parcel before. */
+void parcel_put(const parcel *self, const char *question, GByteArray *payload);
 
 void parcel_clear(parcel *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parcel, parcel_clear)

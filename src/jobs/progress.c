@@ -33,6 +33,8 @@ struct progress {
 
 static void count_failure(progress *self, uint32_t stream, uint64_t index)
 {
+    if (!bluff_store_has_failures(self->store))
+        return;
     bluff_conversation found;
     found.unit = bluff_series_unit(self->plan->series->pdata[stream], index, NULL);
     bluff_store_find(self->store, &found);
@@ -137,6 +139,7 @@ static cJSON *describe(const progress *self)
 static void replace_file(const char *path, const cJSON *json)
 {
     g_autofree char *text = bluff_json_print(json), *draft = g_strconcat(path, ".new", NULL);
+    g_remove(draft); /* GLib would not shorten one that a kill has left. */
     if (!g_file_set_contents_full(draft, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL) ||
         g_rename(draft, path) != 0) {
         g_remove(draft);

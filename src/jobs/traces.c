@@ -6,18 +6,12 @@
 #include <sys/stat.h>
 
 /* The lock is rewritten every two seconds. This also allows for clocks that differ. */
-enum { SILENCE_SECONDS = 30, MAX_LINKS = 40, MAX_BYTES = 1 << 16 };
+enum { SILENCE_SECONDS = 30, MAX_BYTES = 1 << 16 };
 
 /* The lock and the journal lie beside the file itself, which need not exist yet. */
 static char *beside_file(const char *results_path, const char *suffix)
 {
-    g_autofree char *path = g_strdup(results_path);
-    for (int links = 0; links < MAX_LINKS && g_file_test(path, G_FILE_TEST_IS_SYMLINK); links++) {
-        g_autofree char *target = g_file_read_link(path, NULL), *folder = g_path_get_dirname(path);
-        g_free(path);
-        path = target && g_path_is_absolute(target) ? g_strdup(target)
-                                                    : g_build_filename(folder, target, NULL);
-    }
+    g_autofree char *path = bluff_file_follow_links(results_path);
     return g_strconcat(path, suffix, NULL);
 }
 

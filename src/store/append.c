@@ -59,10 +59,24 @@ static bool add_record(bluff_store *self, table_id table, bluff_reader record, b
     return true;
 }
 
+/* Each record's slot in the index is far from the last, so they are all fetched together. */
+static void expect_records(const bluff_store *self, bluff_reader batch)
+{
+    bluff_error later;
+    while (batch.left) {
+        uint8_t table;
+        index_entry entry;
+        bluff_take(&batch, &table, 1);
+        if (store_classify(table, bluff_take_array(&batch), &entry, &later))
+            index_expect(&self->rows[table], entry.key);
+    }
+}
+
 bool bluff_store_add(bluff_store *self, bluff_reader batch, bluff_error *err)
 {
     if (!keeper_check(self->keeper, false, err))
         return false;
+    expect_records(self, batch);
     while (batch.left) {
         uint8_t table;
         bluff_take(&batch, &table, 1);

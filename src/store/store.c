@@ -1,9 +1,10 @@
 /* Opening results: the file's rows and the journal's, into one index. */
 #include "store.h"
+#include "bluff/file.h"
 #include <inttypes.h>
 #include <math.h>
 
-enum { HEADS_AT_ONCE = 1 << 16, MAX_LINKS = 40 };
+enum { HEADS_AT_ONCE = 1 << 16 };
 
 /* A reply beats a failure, and a permanent failure one that is worth retrying. */
 static int standing(bluff_finish finish)
@@ -80,6 +81,7 @@ void store_index(bluff_store *self, table_id table, bluff_reader record, const i
     bluff_reply_head head;
     bluff_take(&record, &head, sizeof head);
     add_to_cell(self, &head);
+    self->has_failures |= !bluff_finish_has_reply(head.finish);
 }
 
 static bool load_record(bluff_store *self, table_id table, bluff_reader record,
@@ -176,27 +178,12 @@ static bool load_series(bluff_store *self, bluff_error *err)
            file_reader_damaged(self->file, TABLE_SERIES, err);
 }
 
-/* The lock and the journal go beside the file itself, so that all its names share them, and a fold
- * does not replace a link. realpath() would not do: the file need not exist yet. */
-static char *follow_links(const char *path)
-{
-    char *current = g_strdup(path);
-    for (int links = 0; links < MAX_LINKS; links++) {
-        g_autofree char *target = g_file_read_link(current, NULL);
-        if (!target)
-            break;
-        g_autofree char *folder = g_path_get_dirname(current);
-        g_free(current);
-        current =
-            g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
-    }
-    return current;
-}
-
 static bluff_store *store_new(const char *path)
 {
     bluff_store *self = g_new0(bluff_store, 1);
-    self->path = follow_links(path);
+    /* The lock and the journal go beside the file itself, so that all its names share them, and a
+     * fold does not replace a link. */
+    self->path = bluff_file_follow_links(path);
     self->audits = g_ptr_array_new_with_free_func(g_free);
     self->cells = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cell_summary_free);
     for (size_t table = 0; table < G_N_ELEMENTS(self->rows); table++)
@@ -310,6 +297,11 @@ bool store_record(bluff_store *self, table_id table, uint32_t row, GByteArray *o
         return file_reader_record(self->file, table, row, out, err);
     return journal_read(&self->journal, g_array_index(rows->places, journal_place, row - in_file),
                         out, err);
+}
+
+bool bluff_store_has_failures(const bluff_store *self)
+{
+    return self->has_failures;
 }
 
 const char *bluff_store_path(const bluff_store *self)

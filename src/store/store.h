@@ -19,6 +19,7 @@ struct bluff_store {
     GHashTable *cells; /* By the low half of its hash, each cell that has replies. */
     /* Set while the replies and verdicts are not indexed, and the file's `turns` serve instead. */
     series_head *skimmed;
+    bool has_failures; /* Among the replies, whether or not they count. */
     double spent;
     bool has_new_spending; /* In the journal. */
     GPtrArray *audits;     /* All their entries. */
