@@ -15,6 +15,8 @@ static bool prepare_all(run_state *run, bluff_plan *plan, bluff_error *err)
 {
     const bluff_ask_options *options = run->options;
     const bluff_plan *earlier = bluff_store_plan(run->store);
+    if (options->sweep_path)
+        prepare_recall_gone(plan, earlier);
     if ((options->sweep_path && !prepare_plan(plan, earlier, &options->resources, err)) ||
         !(run->graders = panel_prepare(plan, earlier, &options->resources, err)))
         return false;

@@ -1,6 +1,7 @@
 #include "prepare.h"
 #include "bluff/expectations.h"
 #include "panel.h"
+#include "refusals.h"
 #include "weights.h"
 
 void found_model_clear(found_model *self)
@@ -85,7 +86,7 @@ static bool check_template(const bluff_plan *plan, guint model, const found_mode
 {
     for (guint task = 0; task < plan->tasks->len; task++) {
         bluff_unit unit = bluff_series_unit(series_of(plan, model, task), 0, NULL);
-        if (!unit.series->chat || unit.series->model->hosting != BLUFF_IN_ENGINE)
+        if (!unit.series->chat || unit.series->model->hosting != BLUFF_IN_ENGINE || found->is_gone)
             continue;
         g_autoptr(bluff_backend) backend =
             bluff_backend_open(unit.series->model, found->folder, resources, err);
@@ -102,6 +103,12 @@ char *prepare_source_key(const bluff_model *model)
         return g_strdup(bluff_hash_hex(model->service).text);
     return source.path ? g_strdup(source.path)
                        : g_strconcat(source.repo, "@", source.revision, NULL);
+}
+
+bluff_checkpoint *prepare_copy_checkpoint(const bluff_checkpoint *checkpoint)
+{
+    g_autoptr(cJSON) json = bluff_checkpoint_to_json(checkpoint);
+    return bluff_checkpoint_from_json(json, &(bluff_error){0});
 }
 
 static GHashTable *models_by_source(const bluff_plan *plan)
@@ -150,7 +157,7 @@ static bool identify(bluff_model *model, found_model *found, const bluff_checkpo
                      bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);
-    if ((!source.path && !source.repo) || model->is_set_aside)
+    if ((!source.path && !source.repo) || model->is_set_aside || found->is_gone)
         return true;
     g_autoptr(bluff_checkpoint) pinned = g_steal_pointer(&model->checkpoint);
     earlier = pinned ? pinned : earlier;
@@ -164,6 +171,56 @@ static bool identify(bluff_model *model, found_model *found, const bluff_checkpo
     return model->checkpoint || prepare_fail_in(model, err);
 }
 
+static bool path_is_gone(const bluff_model *model)
+{
+    const char *path = bluff_model_source(model).path;
+    return path && !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static void recall_model(bluff_model *model, const bluff_model *before)
+{
+    model->checkpoint = prepare_copy_checkpoint(before->checkpoint);
+    model->has_template = before->has_template;
+    model->parameters = bluff_json_number(model->entry, "parameters", before->parameters);
+    cJSON_Delete(model->findings);
+    model->findings = cJSON_Duplicate(before->findings, true);
+}
+
+void prepare_recall_gone(bluff_plan *plan, const bluff_plan *earlier)
+{
+    g_autoptr(GHashTable) known = models_by_source(earlier);
+    for (guint i = 0; i < plan->models->len; i++) {
+        bluff_model *model = plan->models->pdata[i];
+        const bluff_model *before = earlier_model(known, model);
+        if (!path_is_gone(model))
+            continue;
+        if (!model->checkpoint && before->checkpoint && before->hosting == model->hosting &&
+            before->api == model->api)
+            recall_model(model, before);
+        if (model->checkpoint)
+            bluff_log("model \"%s\": %s is gone; its stored turns count, but it can be asked no "
+                      "more",
+                      model->name, bluff_model_source(model).path);
+    }
+}
+
+static bool find_all(bluff_plan *plan, GHashTable *known, const bluff_resources *resources,
+                     found_model *found, bluff_error *err)
+{
+    refusals refused = {0};
+    for (guint i = 0; i < plan->models->len; i++) {
+        bluff_model *model = plan->models->pdata[i];
+        const bluff_checkpoint *before =
+            model->checkpoint ? model->checkpoint : earlier_model(known, model)->checkpoint;
+        found[i].commit = before ? g_strdup(before->commit) : NULL;
+        found[i].is_gone = model->checkpoint && path_is_gone(model);
+        if (!found[i].is_gone && !prepare_find(model, resources, &found[i], err) &&
+            !refusals_add(&refused, err))
+            return false;
+    }
+    return refusals_end(&refused, err);
+}
+
 bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resources *resources,
                   bluff_error *err)
 {
@@ -175,15 +232,7 @@ bool prepare_plan(bluff_plan *plan, const bluff_plan *earlier, const bluff_resou
     g_array_set_size(all, plan->models->len);
     found_model *found = &g_array_index(all, found_model, 0);
     bluff_model **models = (bluff_model **)plan->models->pdata;
-    for (guint i = 0; i < all->len; i++) {
-        const bluff_checkpoint *before = models[i]->checkpoint
-                                             ? models[i]->checkpoint
-                                             : earlier_model(known, models[i])->checkpoint;
-        found[i].commit = before ? g_strdup(before->commit) : NULL;
-        if (!prepare_find(models[i], resources, &found[i], err))
-            return false;
-    }
-    if (!prepare_seal(plan, err))
+    if (!find_all(plan, known, resources, found, err) || !prepare_seal(plan, err))
         return false;
     for (guint i = 0; i < all->len; i++)
         if (!check_template(plan, i, &found[i], resources, err))

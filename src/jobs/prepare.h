@@ -7,6 +7,7 @@
 typedef struct {
     char *folder, *commit; /* Both may be NULL for a served model. */
     bluff_model_facts facts;
+    bool is_gone; /* Only the record of its checkpoint is left. */
 } found_model;
 
 void found_model_clear(found_model *self);
@@ -19,6 +20,8 @@ bool prepare_find(bluff_model *model, const bluff_resources *resources, found_mo
 /* Where a model comes from, as one text for g_free. */
 char *prepare_source_key(const bluff_model *model);
 
+bluff_checkpoint *prepare_copy_checkpoint(const bluff_checkpoint *checkpoint);
+
 /* Seals a plan, and refuses what its served models are known not to do. */
 bool prepare_seal(bluff_plan *plan, bluff_error *err);
 
@@ -26,6 +29,11 @@ bool prepare_fail_in(const bluff_model *model, bluff_error *err);
 
 /* A unit's first turn as its model would get it. Refuses a chat template that does not render. */
 bluff_reply *prepare_preview(bluff_backend *backend, const bluff_unit *unit, bluff_error *err);
+
+/* Training runs remove old checkpoints, and clusters purge their scratch disks. A model whose path
+ * is gone stays what `earlier` (may be NULL) or a snapshot found it to be: it keeps its place in
+ * the tables, and fails alone if it has work left. Call it before prepare_plan. */
+void prepare_recall_gone(bluff_plan *plan, const bluff_plan *earlier);
 
 /* Checks every model before it downloads any weights, then digests them and seals the plan. A model
  * that `earlier` (may be NULL) took from the Hub stays at that commit, and a hosted one keeps its

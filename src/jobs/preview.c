@@ -5,6 +5,7 @@
 #include "estimate.h"
 #include "judging.h"
 #include "prepare.h"
+#include "refusals.h"
 #include <inttypes.h>
 
 typedef struct {
@@ -21,28 +22,24 @@ static const found_model *found_at(const preview *self, guint model)
     return &g_array_index(self->found, found_model, model);
 }
 
-/* Offline, a model that is not in the cache is bad input to a run, which needs it. */
-static bool is_out_of_reach(const found_model *found, const bluff_error *err)
-{
-    return !found->folder &&
-           (err->status != BLUFF_BAD_INPUT || strstr(err->message, "forbids downloads"));
-}
-
 /* A sweep can be planned with no network, so a model that is merely out of reach is no error. */
 static bool find_models(preview *self, bluff_error *err)
 {
+    refusals refused = {0};
     for (guint i = 0; i < self->found->len; i++) {
         bluff_model *model = self->plan->models->pdata[i];
         found_model *found = &g_array_index(self->found, found_model, i);
         if (prepare_find(model, self->resources, found, err))
             continue;
-        if (!is_out_of_reach(found, err))
+        if (!found->folder && !refusals_blame_sweep(err)) {
+            bluff_log("not checked: %s", err->message);
+            model->has_template |= model->hosting == BLUFF_IN_ENGINE;
+            self->unchecked++;
+        } else if (!refusals_add(&refused, err)) {
             return false;
-        bluff_log("not checked: %s", err->message);
-        model->has_template |= model->hosting == BLUFF_IN_ENGINE;
-        self->unchecked++;
+        }
     }
-    return prepare_seal(self->plan, err);
+    return refusals_end(&refused, err) && prepare_seal(self->plan, err);
 }
 
 static void add_size(cJSON *row, const char *heading, double value, const char *unit)

@@ -5,6 +5,7 @@
 #include "job_script.h"
 #include "panel.h"
 #include "prepare.h"
+#include "refusals.h"
 #include "same_work.h"
 #include "traces.h"
 #include "waves.h"
@@ -22,6 +23,7 @@ typedef struct {
     cJSON *block;
     char *script;
     waves *waves;
+    unsigned failed_waves;
 } submission;
 
 static void submission_clear(submission *self)
@@ -106,6 +108,7 @@ static bool check_and_size(submission *self, bluff_error *err)
             return false;
     }
     g_autofree char *ledger = batch_path(self->results, "downloads.json");
+    prepare_recall_gone(self->plan, self->earlier);
     return check_keys(self, err) && waves_pin(self->plan, self->earlier, err) &&
            prepare(self, err) &&
            (self->waves = waves_new(self->plan, store, limit_bytes(self), ledger, err));
@@ -159,7 +162,7 @@ static bool submit_wave(submission *self, FILE *out, bluff_error *err)
 }
 
 /* A wave that ran through with failures does not hold up the others. */
-static bool await_wave(const submission *self, bluff_error *err)
+static bool await_wave(submission *self, bluff_error *err)
 {
     bluff_log("%u more model%s to be fetched once it ends; keep this command running, or give it "
               "again later",
@@ -176,6 +179,7 @@ static bool await_wave(const submission *self, bluff_error *err)
                           log);
     if (status != BLUFF_OK)
         bluff_log("part of that wave failed, and the others go on; see %s", log);
+    self->failed_waves += status != BLUFF_OK;
     return true;
 }
 
@@ -186,14 +190,19 @@ static bool submit_all(submission *self, FILE *out, bluff_error *err)
     while (waves_models_left(self->waves))
         if (!await_wave(self, err) || !submit_wave(self, out, err))
             return false;
-    return true;
+    /* The last wave's job answers only for its own models, so nothing else would say so. */
+    return !self->failed_waves ||
+           bluff_fail(err,
+                      "the last wave is submitted, but %u before it left units without a verdict; "
+                      "mend the cause, and the same command asks just those",
+                      self->failed_waves);
 }
 
 /* As `bluff plan`, it does without models that are merely out of reach. */
 static bool print_script(submission *self, FILE *out, bluff_error *err)
 {
     if (!check_and_size(self, err)) {
-        if (err->status == BLUFF_BAD_INPUT && !strstr(err->message, "forbids downloads"))
+        if (refusals_blame_sweep(err))
             return false;
         bluff_log("not checked: %s", err->message);
     }

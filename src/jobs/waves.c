@@ -1,5 +1,6 @@
 #include "waves.h"
 #include "bluff/file.h"
+#include "refusals.h"
 #include "weights.h"
 #include "workload.h"
 #include <glib/gstdio.h>
@@ -26,10 +27,8 @@ static bluff_checkpoint *recall_checkpoint(GHashTable *known, const bluff_model 
 {
     g_autofree char *key = prepare_source_key(model), *commit = NULL;
     const bluff_checkpoint *before = g_hash_table_lookup(known, key);
-    if (before) {
-        g_autoptr(cJSON) json = bluff_checkpoint_to_json(before);
-        return bluff_checkpoint_from_json(json, err);
-    }
+    if (before)
+        return prepare_copy_checkpoint(before);
     /* Its config stands in for it. The engine loads no checkpoint that differs from its record, so
      * no reply is ever filed under this one. */
     bluff_source source = bluff_model_source(model);
@@ -46,14 +45,18 @@ bool waves_pin(bluff_plan *plan, const bluff_plan *earlier, bluff_error *err)
         if (model->checkpoint && model->checkpoint->commit)
             g_hash_table_insert(known, prepare_source_key(model), model->checkpoint);
     }
+    refusals refused = {0};
     for (guint i = 0; i < plan->models->len; i++) {
         bluff_model *model = plan->models->pdata[i];
         model->is_set_aside = bluff_model_source(model).repo != NULL;
-        if (model->is_set_aside && !model->checkpoint &&
-            !(model->checkpoint = recall_checkpoint(known, model, err)))
-            return prepare_fail_in(model, err);
+        if (!model->is_set_aside || model->checkpoint ||
+            (model->checkpoint = recall_checkpoint(known, model, err)))
+            continue;
+        prepare_fail_in(model, err);
+        if (!refusals_add(&refused, err))
+            return false;
     }
-    return true;
+    return refusals_end(&refused, err);
 }
 
 static bluff_weight_file *file_at(const pending *of, guint index)
@@ -105,6 +108,21 @@ static bool add_model(waves *self, bluff_model *model, bluff_error *err)
            bluff_refuse(err, "its weights alone take %s; raise --disk-gb", size);
 }
 
+static bool add_models(waves *self, const bluff_store *store, bluff_error *err)
+{
+    refusals refused = {0};
+    for (guint i = 0; i < self->plan->models->len; i++) {
+        bluff_model *model = self->plan->models->pdata[i];
+        if (!model->is_set_aside || (store && !workload_needs_asking(store, self->plan, model)) ||
+            add_model(self, model, err))
+            continue;
+        prepare_fail_in(model, err);
+        if (!refusals_add(&refused, err))
+            return false;
+    }
+    return refusals_end(&refused, err);
+}
+
 static uint64_t bytes_missing(const waves *self, guint first, guint end)
 {
     g_autoptr(GHashTable) counted = blob_set();
@@ -145,14 +163,8 @@ waves *waves_new(bluff_plan *plan, const bluff_store *store, double limit_bytes,
     *self = (waves){plan, limit_bytes,      g_array_new(FALSE, FALSE, sizeof(pending)),
                     0,    g_strdup(ledger), load_ledger(ledger)};
     g_array_set_clear_func(self->models, (GDestroyNotify)pending_clear);
-    for (guint i = 0; i < plan->models->len; i++) {
-        bluff_model *model = plan->models->pdata[i];
-        if (model->is_set_aside && (!store || workload_needs_asking(store, plan, model)) &&
-            !add_model(self, model, err)) {
-            prepare_fail_in(model, err);
-            return NULL;
-        }
-    }
+    if (!add_models(self, store, err))
+        return NULL;
     uint64_t bytes = bytes_missing(self, 0, self->models->len);
     if (isinf(limit_bytes))
         return bluff_download_admit(bytes, err) ? g_steal_pointer(&self) : NULL;

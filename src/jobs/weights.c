@@ -1,4 +1,5 @@
 #include "weights.h"
+#include "refusals.h"
 #include <math.h>
 
 /* Published training runs have held the final weights under dozens of steps (EleutherAI/pythia,
@@ -73,22 +74,27 @@ bool weights_check_hub(const bluff_plan *plan, const found_model *found, bluff_e
     twin_search twins = twin_search_start();
     g_autoptr(GHashTable) counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     uint64_t bytes = 0;
+    refusals refused = {0};
     for (guint i = 0; i < plan->models->len; i++) {
         const bluff_model *model = plan->models->pdata[i];
         bluff_source source = bluff_model_source(model);
         bool is_fetched = !model->is_set_aside && !bluff_model_server_downloads(model);
         if (!source.repo || (!is_fetched && isnan(step_of(model))))
             continue;
-        /* What cannot be listed is reported by whoever comes to need it. */
-        g_autoptr(GArray) files =
-            bluff_source_list_weights(&source, found[i].commit, &(bluff_error){0});
+        g_autoptr(GArray) files = bluff_source_list_weights(&source, found[i].commit, err);
+        /* Trouble with the network is reported by the download, if it lasts. */
+        if (!files && is_fetched && refusals_blame_sweep(err)) {
+            prepare_fail_in(model, err);
+            refusals_add(&refused, err);
+        }
         bytes += is_fetched ? weights_count_missing(files, counted) : 0;
         for (guint j = 0; files && j < files->len; j++) {
             const bluff_weight_file *file = &g_array_index(files, bluff_weight_file, j);
             note_file(&twins, model, file->name, file->checksum);
         }
     }
-    return twin_search_end(&twins, err) && bluff_download_admit(bytes, err);
+    return twin_search_end(&twins, err) && refusals_end(&refused, err) &&
+           bluff_download_admit(bytes, err);
 }
 
 bool weights_check_digests(const bluff_plan *plan, bluff_error *err)

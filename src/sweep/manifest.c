@@ -42,6 +42,7 @@ static void write_model(cJSON *list, const bluff_model *model)
         cJSON_AddItemToObject(json, "checkpoint", bluff_checkpoint_to_json(model->checkpoint));
     cJSON_AddItemToObject(json, "findings", cJSON_Duplicate(model->findings, true));
     cJSON_AddNumberToObject(json, "parameters", model->parameters);
+    cJSON_AddBoolToObject(json, "has_template", model->has_template);
 }
 
 static void write_task(cJSON *list, const bluff_task *task)
@@ -112,6 +113,7 @@ static bool read_model(bluff_plan *plan, const cJSON *json, bluff_error *err)
     g_ptr_array_add(plan->models, model);
     const cJSON *parameters = bluff_json_get(json, "parameters");
     model->parameters = bluff_json_is_integer(parameters, 0, 1e18) ? parameters->valuedouble : 0;
+    model->has_template = bluff_json_flag(json, "has_template", false);
     model->findings = copy_of(json, "findings");
     if (model->hosting != BLUFF_IN_ENGINE && !bluff_json_get(json, "checkpoint"))
         return true;
