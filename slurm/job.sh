@@ -7,7 +7,7 @@ rm -f "$results.outcome"
 export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1}
 
 has_advanced() {
-    # A model that has crashed its rank twice is left out, so a crash is a step forward too.
+    # A model that has crashed or stalled twice is left out, so that is a step forward too.
     [[ $results.crashes -nt $folder/started ]] && return
     [[ $results.progress -nt $folder/started ]] &&
         grep -Eq '"(advanced|judged)":[1-9]' "$results.progress"
@@ -45,7 +45,7 @@ run='' deadline=''
 trap on_warning USR1
 trap '[[ $deadline ]] && kill "$deadline" 2>/dev/null' EXIT
 
-"${launch[@]}" "$bluff" run "$folder/sweep.snapshot" -o "$results" &
+"${launch[@]}" "$bluff" run "$folder/sweep.snapshot" -o "$results" "${run_options[@]}" &
 run=$!
 wait_for "$run"
 run=
@@ -53,8 +53,9 @@ run=
 # A launcher can lose the run's status. Without an outcome, a rank or a node has died.
 outcome=$(cat "$results.outcome" 2>/dev/null)
 [[ $outcome =~ \"status\":([0-9]+) ]] && status=${BASH_REMATCH[1]}
-if [[ ! $outcome || ($status == 75 && $outcome == *signal*) ]]; then
-    if has_advanced; then
+if [[ ! $outcome || ($status == 75 && $outcome == *signal*) || $outcome == *"have stalled"* ]]; then
+    # A run that was refused did nothing: any progress is that of another run on these results.
+    if ((status != 2)) && has_advanced; then
         requeue
     else
         echo "bluff: this attempt finished no unit, so the job is not requeued;" \

@@ -35,8 +35,8 @@ bool bluff_cluster_is_signalled(void);
 /* What this rank's own data takes now. */
 uint64_t bluff_cluster_own_memory(void);
 
-/* Should this rank's computing crash it, or the kernel kill it for lack of memory, `text` and the
- * cause go to a new file at `path`. NULL withdraws that. */
+/* Should this rank's computing crash it or stall the job, or the kernel kill it for lack of memory,
+ * `text` and the cause go to a new file at `path`. NULL withdraws that. */
 void bluff_cluster_set_crash_note(const char *path, const char *text);
 
 /* A worker thread's side. */

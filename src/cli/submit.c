@@ -19,6 +19,9 @@ static const struct {
     {"drain-seconds", "N",
      "Stop and requeue so long before the time limit (default: " G_STRINGIFY(
          BLUFF_DRAIN_SECONDS) ")"},
+    {"stall-seconds", "N", "As for `bluff run`"},
+    {"cache-mib", "N", "As for `bluff run`"},
+    {"memory-mib", "N", "As for `bluff run`"},
     {"disk-gb", "N", "Hold at most so many GB of downloaded weights, and run in waves"},
 };
 

@@ -94,6 +94,9 @@ static void dispatch(cluster_link *link, bluff_worker **workers, coordinator *bo
     } else if (next->phase != link->phase &&
                next->kind != MESSAGE_SIGNAL) { /* From a stuck rank. */
         message_free(next);
+    } else if (next->kind == MESSAGE_BLAME) {
+        witness_blame_stall();
+        message_free(next);
     } else if (next->kind < MESSAGE_REPORT) {
         worker_deliver(workers[next->lane], next);
     } else {

@@ -120,12 +120,22 @@ void coordinator_handle(coordinator *self, const message *received)
     self->stopped_workers += received->kind == MESSAGE_STOPPED;
 }
 
+/* Without blame, each later run would give its ranks to the same work, and never reach the rest. */
+static void end_standstill(coordinator *self)
+{
+    self->failed = true;
+    for (int rank = 0; rank < self->cluster->size; rank++)
+        if (watch_is_silent(self->watch, rank))
+            send_to(self, rank, MESSAGE_BLAME, NULL);
+}
+
 static void look_after_workers(coordinator *self, gint64 now)
 {
     /* While rank 0 was suspended or kept by its disk, it could hear nobody. */
     double seconds = MIN((double)(now - self->last_tick) / G_TIME_SPAN_SECOND, 1);
     self->last_tick = now;
-    self->failed = self->failed || !watch_advance(self->watch, seconds, self->err);
+    if (!self->failed && !watch_advance(self->watch, seconds, self->err))
+        end_standstill(self);
     for (int worker = 0; worker < worker_count(self); worker++)
         top_up(self, worker);
 }

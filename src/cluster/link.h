@@ -10,6 +10,7 @@ typedef enum {
     MESSAGE_BRIEF,
     MESSAGE_LEASE,
     MESSAGE_STOP,
+    MESSAGE_BLAME, /* Its stall has ended the job. Its rank's main thread takes this. */
     MESSAGE_LEAVE,
     /* To the coordinator. */
     MESSAGE_REPORT,

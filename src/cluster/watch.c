@@ -156,7 +156,8 @@ bool watch_advance(watch *self, double seconds, bluff_error *err)
     self->standstill = any_silent && !any_working ? self->standstill + seconds : 0;
     return self->standstill <
                MAX(STALLS * (double)self->stall_seconds, SHORTEST_STANDSTILL_SECONDS) ||
-           bluff_fail(err, "no rank can take the work that is left, since those above have "
-                           "stalled; the same command resumes. If models only load slowly, raise "
-                           "--stall-seconds");
+           bluff_fail(
+               err, "no rank can take the work that is left, since those above have "
+                    "stalled; the same command resumes, and leaves out a model that has ended two "
+                    "runs so. If models only load slowly, raise --stall-seconds");
 }

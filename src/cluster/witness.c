@@ -116,6 +116,12 @@ void witness_excuse_thread(void)
     is_excused = true;
 }
 
+void witness_blame_stall(void)
+{
+    if (state.note)
+        write_note("a stall\n");
+}
+
 void witness_tick(void)
 {
     gint64 now = g_get_monotonic_time();

@@ -11,6 +11,9 @@ void witness_catch_crashes(void);
 /* Says that a crash of the calling thread is not the work's fault. */
 void witness_excuse_thread(void);
 
+/* Blames the work for a stall. A rank that is frozen whole never gets to say so. */
+void witness_blame_stall(void);
+
 /* Call it often. It shows that the rank has survived the kernel's kills so far. */
 void witness_tick(void);
 

@@ -49,7 +49,8 @@ bool crashes_check(const char *results_path, const bluff_model *model, bluff_err
             bluff_log("an earlier run crashed at %.300s", g_strchomp(text));
     }
     return notes->len <= CRASHES_ALLOWED ||
-           bluff_fail(err, "it has crashed its rank in %u runs; remove %s to try it again",
+           bluff_fail(err,
+                      "it has crashed or stalled its rank in %u runs; remove %s to try it again",
                       notes->len, folder);
 }
 

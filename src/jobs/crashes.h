@@ -1,5 +1,6 @@
-/* RESULTS.crashes: a folder with a note for each run in which a model crashed its rank. A model
- * with two is left out, so that the others can finish. Notes go by a model's content. */
+/* RESULTS.crashes: a folder with a note for each run in which a model crashed its rank, or hung the
+ * job. A model with two is left out, so that the others can finish. Notes go by a model's content.
+ */
 #pragma once
 
 #include "bluff/cluster.h"

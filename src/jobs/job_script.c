@@ -4,6 +4,7 @@
 #include "bluff/file.h"
 #include "bluff/grader.h"
 #include "bluff/slurm.h"
+#include "bluff/store.h"
 #include <math.h>
 
 #define DIRECTIVE "#SBATCH "
@@ -158,6 +159,20 @@ static bool add_gpus(const bluff_plan *plan, const cJSON *block, GString *templa
            bluff_refuse(err, "a server needs %d GPUs on one node; raise --gpus-per-node", each);
 }
 
+/* Rank 0 keeps an index of all turns. */
+static void add_memory(const bluff_plan *plan, GString *template)
+{
+    enum { BASE_GIB = 2 };
+    double turns = 0;
+    for (guint i = 0; i < plan->tasks->len; i++) {
+        const bluff_task *task = plan->tasks->pdata[i];
+        turns += (double)plan->models->len * bluff_task_units(task) * task->steps *
+                 (1 + bluff_task_grader_count(task));
+    }
+    g_string_append_printf(template, DIRECTIVE "--mem=%.0fG\n",
+                           BASE_GIB + round(turns * BLUFF_STORE_BYTES_A_TURN / (1 << 30)));
+}
+
 static GString *load_template(const bluff_plan *plan, const cJSON *block, bluff_error *err)
 {
     const char *name = template_name(plan, block), *shipped = shipped_template(name);
@@ -168,6 +183,8 @@ static GString *load_template(const bluff_plan *plan, const cJSON *block, bluff_
         return NULL;
     }
     g_autoptr(GString) template = g_string_new(text);
+    if (shipped == bluff_slurm_api)
+        add_memory(plan, template);
     bool is_ready = shipped != bluff_slurm_gpu || add_gpus(plan, block, template, err);
     return is_ready ? g_steal_pointer(&template) : NULL;
 }
@@ -211,6 +228,19 @@ static void add_variable(GString *text, const char *name, char *value)
     g_free(value);
 }
 
+static void add_run_options(GString *text, const cJSON *block)
+{
+    static const char *const keys[] = {"stall_seconds", "cache_mib", "memory_mib"};
+    g_string_append(text, "run_options=(");
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const cJSON *value = bluff_json_get(block, keys[i]);
+        g_autofree char *name = g_strdelimit(g_strdup(keys[i]), "_", '-');
+        if (value)
+            g_string_append_printf(text, " --%s=%d", name, value->valueint);
+    }
+    g_string_append(text, " )\n");
+}
+
 static void add_variables(GString *text, const cJSON *block, const char *results_path,
                           int drain_seconds)
 {
@@ -221,6 +251,7 @@ static void add_variables(GString *text, const cJSON *block, const char *results
     add_variable(text, "report", g_strdup_printf("%.*s-report", stem, results_path));
     add_variable(text, "export HF_HUB_CACHE", bluff_hub_cache_folder());
     g_string_append_printf(text, "drain_seconds=%d\n", drain_seconds);
+    add_run_options(text, block);
     /* Some versions of srun do not inherit the job's cores for each task. */
     g_string_append(text,
                     g_strcmp0(bluff_json_text(block, "launcher"), "srun") == 0

@@ -15,6 +15,9 @@ static const key_rule rules[] = {
     {"template", KEY_TEXT, "\"gpu\"", 0, 0},
     {"launcher", KEY_TEXT, "\"srun\"", 0, 0},
     {"drain_seconds", KEY_INTEGER, "300", 30, UINT16_MAX},
+    {"stall_seconds", KEY_INTEGER, "1800", 1, 1e9},
+    {"cache_mib", KEY_INTEGER, "4096", 1, 1e9},
+    {"memory_mib", KEY_INTEGER, "200000", 1, 1e9},
     {"disk_gb", KEY_NUMBER, "500", 1e-6, 1e9},
     {0},
 };
