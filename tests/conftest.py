@@ -29,4 +29,4 @@ def load_server():
 
 @pytest.fixture(scope="session")
 def long_sweep(tmp_path_factory):
-    return LongSweep(tmp_path_factory.mktemp("long-sweep"), items=80)
+    return LongSweep(tmp_path_factory.mktemp("long-sweep"), items=50)

@@ -3,7 +3,9 @@
  * FAULT_PATH   A part of the paths that it is about.
  * FAULT        "kill", "full" or "freeze" strike at change number FAULT_AT to such files, halfway
  *              through if it is a write. A full disk stays so.
+ *              "pause" freezes the process once it has written FAULT_AT bytes to them.
  *              "crash" and "hang" strike a worker thread that opens one.
+ * HASTE        How many times too fast bluff's own clock and sleeps run, to cut long waits short.
  * FLOCK_ERRNO  What flock fails with.
  * VMSTAT       A file that stands in for /proc/vmstat.
  * OPEN_LOG     A file that gets a line for each of them that a worker thread opens. */
@@ -17,6 +19,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +31,9 @@
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 #define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+int64_t g_get_monotonic_time(void);
+void g_usleep(unsigned long microseconds);
 
 static atomic_bool disk_is_full;
 
@@ -52,15 +58,21 @@ static bool concerns(const char *path)
 static bool is_due(const char *path)
 {
     static atomic_long changes;
-    long at = number_in("FAULT_AT"), count = at && concerns(path) ? ++changes : 0;
+    long at = number_in("FAULT_AT"),
+         count = at && !fault_is("pause") && concerns(path) ? ++changes : 0;
     return count && (count == at || disk_is_full);
+}
+
+static bool test_path_of(int fd, bool (*test)(const char *))
+{
+    char link[64], path[PATH_MAX] = {0};
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, path, sizeof path - 1) > 0 && test(path);
 }
 
 static bool is_due_for(int fd)
 {
-    char link[64], path[PATH_MAX] = {0};
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    return readlink(link, path, sizeof path - 1) > 0 && is_due(path);
+    return test_path_of(fd, is_due);
 }
 
 /* True if the call is to fail for lack of space. */
@@ -74,8 +86,20 @@ static bool strike(void)
     return !fault_is("freeze");
 }
 
+static ssize_t write_and_pause(int fd, const void *data, size_t size)
+{
+    static long total;
+    long at = number_in("FAULT_AT");
+    ssize_t written = REAL(write)(fd, data, size);
+    if (total < at && (total += written) >= at)
+        raise(SIGSTOP);
+    return written;
+}
+
 ssize_t write(int fd, const void *data, size_t size)
 {
+    if (fault_is("pause") && test_path_of(fd, concerns))
+        return write_and_pause(fd, data, size);
     if (!is_due_for(fd))
         return REAL(write)(fd, data, size);
     ssize_t half = REAL(write)(fd, data, size / 2);
@@ -126,6 +150,26 @@ int flock(int fd, int operation)
 {
     errno = number_in("FLOCK_ERRNO");
     return errno ? -1 : REAL(flock)(fd, operation);
+}
+
+static long haste(void)
+{
+    long factor = number_in("HASTE");
+    return factor > 0 ? factor : 1;
+}
+
+/* GLib's calls within itself do not come here, so its timed waits keep their length. */
+int64_t g_get_monotonic_time(void)
+{
+    static _Atomic int64_t start;
+    int64_t now = REAL(g_get_monotonic_time)();
+    atomic_compare_exchange_strong(&start, &(int64_t){0}, now);
+    return start + (now - start) * haste();
+}
+
+void g_usleep(unsigned long microseconds)
+{
+    REAL(g_usleep)(microseconds / haste());
 }
 
 static void meet_worker(const char *path)

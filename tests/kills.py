@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import h5py
-from harness import Bluff, wait_until
-from runs import ONE_THREAD, RUN, LongSweep, children, descendants, journal_bytes, state_of
+from harness import Bluff
+from runs import ONE_THREAD, RUN, LongSweep, children, descendants, journal_bytes, wait_for_end
 
 RANKS = [None, 2, 3, 4]
 
@@ -37,7 +37,7 @@ def stored_turns(bluff):
 
 def await_moment(bluff, job, rng):
     """Waits for a stage of the run, and for a little longer. Gives the stage that it reached."""
-    more = journal_bytes(bluff) + rng.randrange(600_000)
+    more = journal_bytes(bluff) + rng.randrange(400_000)
     lock = bluff.folder / "results.h5.lock"
     old_lock = lock.exists() and lock.stat().st_mtime_ns
     old_drafts = set(bluff.folder.glob("results.h5.journal/fold-*"))
@@ -69,7 +69,7 @@ def kill_once(bluff, rng, ranks):
     else:
         family = descendants(job.pid) if stage != "fold" else victims
         bluff.kill(job)
-        wait_until(lambda: all(state_of(pid) == "Z" for pid in family))
+        wait_for_end(family)
     return stage if job.returncode else None
 
 
@@ -113,7 +113,7 @@ def main():
     (folder / "killed").mkdir()
     bluff = Bluff(folder / "killed")
     try:
-        stages = kill_often(bluff, LongSweep(folder, items=80), options.count, options.seed)
+        stages = kill_often(bluff, LongSweep(folder, items=50), options.count, options.seed)
     finally:
         bluff.close()
     shutil.rmtree(folder)

@@ -14,6 +14,7 @@ from harness import BUILD, Bluff, wait_until
 # With more threads than free cores, a tiny model spends its time waiting for them.
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 RUN = ("run", "sweep.json", "-o", "results.h5")
+PAUSE_BYTES = 120_000
 
 
 def sums(count):
@@ -61,15 +62,14 @@ def outputs(bluff, results="results.h5"):
 
 
 @contextmanager
-def paused_run(bluff, *arguments, **options):
-    """Starts or resumes a run, and holds rank 0 still once some more turns are stored, so that the
-    run cannot end while the test is busy."""
-    before = journal_bytes(bluff)
-    job = bluff.start(*RUN, *arguments, **{"env": ONE_THREAD} | options)
-    wait_until(lambda: journal_bytes(bluff) > before + 150_000 or job.poll() is not None)
+def paused_run(bluff, *arguments, ranks=None, **faults):
+    """Starts a run whose rank 0 holds still once some turns are stored, so that the run cannot end
+    while the test is busy."""
+    env = faulty("pause", ".segment", at=PAUSE_BYTES, **faults)
+    job = bluff.start(*RUN, *arguments, ranks=ranks, env=env)
+    wait_until(lambda: journal_bytes(bluff) >= PAUSE_BYTES or job.poll() is not None)
     assert job.poll() is None, job.communicate()
-    writer = int((bluff.folder / "results.h5.lock").read_text().split()[1])
-    os.kill(writer, signal.SIGSTOP)
+    writer = lock_holder(bluff)
     wait_until(lambda: state_of(writer) == "T")
     yield job
     with suppress(ProcessLookupError):
@@ -108,6 +108,19 @@ def segments(bluff):
 
 def journal_bytes(bluff):
     return sum(segment.stat().st_size for segment in segments(bluff))
+
+
+def lock_holder(bluff):
+    return int((bluff.folder / "results.h5.lock").read_text().split()[1])
+
+
+def has_pending_signal(pid, number):
+    mask = re.search(r"ShdPnd:\s(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(mask, 16) >> (number - 1) & 1
+
+
+def wait_for_end(processes):
+    wait_until(lambda: all(state_of(pid) == "Z" for pid in processes))
 
 
 def units_to_do(log):

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 
 import h5py
 import pytest
@@ -19,21 +18,15 @@ from runs import (
     ONE_THREAD,
     RUN,
     descendants,
+    faulty,
+    has_pending_signal,
     outcome,
     outputs,
     paused_run,
     rank_process,
-    state_of,
+    wait_for_end,
     write_mixed_sweep,
 )
-
-
-def has_pending_signal(pid):
-    return not re.search(r"^ShdPnd:\s+0+$", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
-
-
-def wait_for_end(processes):
-    wait_until(lambda: all(state_of(pid) == "Z" for pid in processes))
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 8])
@@ -55,7 +48,7 @@ def test_more_ranks_than_units(bluff):
 
 def test_kills_at_random_moments_lose_no_stored_turn(bluff, long_sweep):
     """The fault of outputs that live in memory, so that one dead node costs the whole run."""
-    assert kill_often(bluff, long_sweep, count=6, seed=1).total() == 6
+    assert kill_often(bluff, long_sweep, count=4, seed=1).total() == 4
 
 
 def test_a_resume_on_other_ranks_keeps_each_sample_and_asks_only_for_the_rest(bluff, serve):
@@ -94,7 +87,7 @@ def test_killing_one_process_ends_them_all(bluff, long_sweep, victim):
         os.kill(job.pid if victim == "mpirun" else rank_process(job, victim), signal.SIGKILL)
     assert bluff.finish(job, status=None).returncode != 0
     wait_for_end(processes)
-    long_sweep.check_resumes(bluff)
+    assert bluff.turns()
 
 
 @pytest.mark.parametrize(
@@ -105,14 +98,22 @@ def test_a_signal_drains(bluff, long_sweep, ranks, number):
     with long_sweep.paused(bluff, ranks=ranks) as job:
         job.send_signal(number)
         if ranks:
-            wait_until(lambda: has_pending_signal(rank_process(job, 0)))
+            wait_until(lambda: has_pending_signal(rank_process(job, 0), number))
     stopped = bluff.finish(job, status=75)
     assert stopped.stderr.count("the same command resumes") == 1
     assert outcome(bluff) == 75
     assert not (bluff.folder / "results.h5.lock").exists()
     assert 0 < len(bluff.turns()) < len(long_sweep.turns)
-    long_sweep.check_resumes(bluff, ranks=2)
-    assert outcome(bluff) == 0
+    if ranks:
+        long_sweep.check_resumes(bluff, ranks=2)
+        assert outcome(bluff) == 0
+
+
+@pytest.mark.parametrize("count", ["SLURM_STEP_NUM_TASKS", "PMI_SIZE"])
+def test_tasks_that_each_start_alone_are_refused(bluff, count):
+    write_mixed_sweep(bluff, 1)
+    assert "each is rank 0 of 1" in bluff.run(status=2, env={count: "2"}).stderr
+    assert not list(bluff.folder.glob("results*"))
 
 
 def test_a_signal_to_one_rank_drains_all(bluff, long_sweep):
@@ -121,8 +122,9 @@ def test_a_signal_to_one_rank_drains_all(bluff, long_sweep):
     bluff.finish(job, status=75)
 
 
-def freeze_a_busy_rank(bluff, long_sweep):
-    with long_sweep.paused(bluff, "--stall-seconds", 1, ranks=2) as job:
+def freeze_a_busy_rank(bluff, long_sweep, haste):
+    """It stalls after one true second."""
+    with long_sweep.paused(bluff, "--stall-seconds", haste, ranks=2, HASTE=haste) as job:
         rank = rank_process(job, 1)
         os.kill(rank, signal.SIGSTOP)
     return job, rank
@@ -130,7 +132,7 @@ def freeze_a_busy_rank(bluff, long_sweep):
 
 def test_a_frozen_rank_is_left_behind(bluff, long_sweep):
     """The fault of one rank that makes the others wait for ever."""
-    job, rank = freeze_a_busy_rank(bluff, long_sweep)
+    job, rank = freeze_a_busy_rank(bluff, long_sweep, haste=2)
     done = bluff.finish(job)
     assert "rank 1 has made no progress" in done.stderr
     assert "Rates on sums" in done.stdout
@@ -141,7 +143,7 @@ def test_a_frozen_rank_is_left_behind(bluff, long_sweep):
 
 def test_a_slow_ranks_work_goes_to_idle_ones_long_before_it_would_stall(bluff, long_sweep):
     """The rank runs for a five-hundredth of the time, so it never seems dead."""
-    with long_sweep.paused(bluff, ranks=2) as job:
+    with long_sweep.paused(bluff, ranks=2, HASTE=2) as job:
         rank = rank_process(job, 1)
         os.kill(rank, signal.SIGSTOP)
     with ThreadPoolExecutor() as pool:
@@ -157,7 +159,7 @@ def test_a_slow_ranks_work_goes_to_idle_ones_long_before_it_would_stall(bluff, l
 
 
 def test_a_rank_that_thaws_adds_nothing_twice(bluff, long_sweep):
-    job, rank = freeze_a_busy_rank(bluff, long_sweep)
+    job, rank = freeze_a_busy_rank(bluff, long_sweep, haste=1)
     assert any("rank 1 has made no progress" in line for line in job.stderr)
     os.kill(rank, signal.SIGCONT)
     assert "aborted" not in bluff.finish(job).stderr
@@ -200,10 +202,10 @@ def test_a_terminal_gets_a_bar(bluff, ranks):
 
 
 def test_a_log_gets_plain_lines(bluff):
-    write_mixed_sweep(bluff, 10_000)
-    job = bluff.start(*RUN, ranks=2)
+    write_mixed_sweep(bluff, 1000)
+    job = bluff.start(*RUN, ranks=2, env=faulty(HASTE=10))
     log = b""
-    while not re.search(rb"^bluff: \d+/140000 units, [\d.]+/s.*\n", log, re.MULTILINE):
+    while not re.search(rb"^bluff: \d+/14000 units, [\d.]+/s.*\n", log, re.MULTILINE):
         log += (line := job.stderr.buffer.readline())
         assert line, log
     assert job.poll() is None

@@ -10,8 +10,7 @@ from collections import Counter
 import pytest
 from api_server import task
 from checkpoints import llama_config, random_model, scripted_model
-from harness import wait_until
-from runs import ONE_THREAD, descendants, faulty, paused_run, state_of, sums
+from runs import ONE_THREAD, descendants, faulty, paused_run, sums, wait_for_end
 
 ITEMS = 30
 
@@ -80,20 +79,23 @@ def test_a_kill_counts_against_a_model_only_if_memory_ran_out(bluff, long_sweep,
     vmstat = bluff.folder / "vmstat"
     vmstat.write_text("pgfault 1\noom_kill 7\n")
     long_sweep.write(bluff)
-    with paused_run(bluff, env=faulty(VMSTAT=vmstat)) as job:
+    with paused_run(bluff, VMSTAT=vmstat) as job:
         family = descendants(job.pid)
         vmstat.write_text(f"pgfault 2\noom_kill {7 + kernel_kills}\n")
         os.kill(job.pid, signal.SIGKILL)
-    wait_until(lambda: all(state_of(pid) == "Z" for pid in family))
+    wait_for_end(family)
     assert [note.endswith("ran out of memory\n") for note in notes(bluff)] == [True] * kernel_kills
 
 
-def test_a_job_whose_ranks_all_hang_ends(bluff):
-    write_models(bluff, bad=1)
+def test_a_model_that_hangs_all_ranks_twice_fails_alone(bluff):
+    write_models(bluff, good=1, bad=9)
     hanging = faulty("hang", "bad/model.safetensors")
-    done = bluff.run("--stall-seconds", 1, status=None, env=hanging)
-    assert "no rank can take the work that is left" in done.stderr
-    assert done.returncode == 1
+    for count in 1, 2:
+        log = bluff.run("--stall-seconds", 4, status=1, env=hanging | {"HASTE": "10"}).stderr
+        assert "no rank can take the work that is left" in log
+        assert [note.endswith('"bad": a stall\n') for note in notes(bluff)] == [True] * count
+    assert 'model "bad" is left out' in bluff.run(status=1, env=hanging).stderr
+    assert turns_by_model(bluff) == {"good": ITEMS}
 
 
 def grow(bluff, name, vocabulary):

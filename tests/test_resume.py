@@ -5,8 +5,8 @@ import shutil
 
 import h5py
 import pytest
-from checkpoints import random_model, scripted_model
-from runs import ONE_THREAD, outputs, sums, two_models, units_to_do
+from checkpoints import TEMPLATE, random_model, scripted_model
+from runs import ONE_THREAD, outputs, sums, units_to_do
 
 ITEMS = 4
 UNITS = ITEMS * 2 * 2  # Of one model on one task: two thresholds and two samples.
@@ -19,7 +19,10 @@ class Sweep:
         self.bluff = bluff
         self.rows = sums(ITEMS)
         self.top = {}
-        self.models = [{"name": m.name, "path": str(m)} for m in two_models(bluff.folder)]
+        self.models = [
+            {"name": name, "path": str(random_model(bluff.folder / name, seed=seed))}
+            for seed, name in [(0, "base"), (2, "tuned")]
+        ]
         self.task = {
             "name": "sums",
             "questions": "questions.jsonl",
@@ -109,6 +112,8 @@ def test_other_request_shaping_fields_redo_just_their_cells(bluff, sweep):
     for text in "One.\n", "Two.\n":
         (bluff.folder / "primer.txt").write_text(text)
         assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
+    random_model(bluff.folder / "tuned", seed=2, template=TEMPLATE)
+    assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
     sweep.models[1]["template_date"] = "2020-02-02"
     assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
     sweep.task["chat"] = False
@@ -164,6 +169,21 @@ def test_a_model_is_its_content(bluff, sweep):
     assert sweep.rerun() == (0, 0)
     random_model(moved, seed=7)
     assert sweep.rerun() == (2 * UNITS, 2 * UNITS)
+
+
+def test_a_checkpoint_that_is_gone_keeps_its_turns_and_fails_alone(bluff, sweep):
+    tuned = random_model(bluff.folder / "tuned", seed=2, template=TEMPLATE)
+    sweep.run()
+    sweep.models.append(random_model(bluff.folder / "later", seed=3))
+    sweep.run(results="fresh.h5")
+    away = tuned.rename(bluff.folder / "away")
+    assert "tuned is gone" in sweep.run().stderr
+    assert outputs(bluff) == outputs(bluff, "fresh.h5")
+
+    sweep.task["samples"] = 3
+    assert 'model "tuned" is left out' in sweep.run(status=1).stderr
+    away.rename(tuned)
+    assert sweep.rerun() == (2 * ITEMS, 2 * ITEMS)
 
 
 def test_additions_ask_only_what_is_new_and_going_back_asks_nothing(bluff, sweep):

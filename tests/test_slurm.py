@@ -2,18 +2,16 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from checkpoints import random_model
 from harness import wait_until
 from private_slurm import private_slurm
 from published import TrainingRun
-from runs import journal_bytes, outputs, sums
+from runs import has_pending_signal, journal_bytes, lock_holder, outputs, sums
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not shutil.which("slurmctld"),
@@ -21,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def slurm(tmp_path_factory):
     with private_slurm(tmp_path_factory.mktemp("slurm")) as run:
         yield run
@@ -30,7 +28,7 @@ def slurm(tmp_path_factory):
 class Job:
     def __init__(self, bluff, slurm, *options, results="results.h5", env=None):
         self.bluff, self.slurm, self.results = bluff, slurm, results
-        self.env = slurm.env | {"OMP_NUM_THREADS": "1"} | (env or {})
+        self.env = slurm.env | {"OMP_NUM_THREADS": "1", "BLUFF_PYTHON": "/bin/false"} | (env or {})
         self.id = self.submit(*options).stdout.strip()
 
     def submit(self, *options, status=0):
@@ -53,23 +51,18 @@ class Job:
 
 def long_task(bluff):
     decoding = {"temperature": 1, "min_tokens": 32, "max_tokens": 32, "stop": []}
-    return {"questions": bluff.write_questions(sums(200)), "samples": 20, "decoding": decoding}
+    return {"questions": bluff.write_questions(sums(100)), "samples": 20, "decoding": decoding}
 
 
 def warn_in_mid_run(job):
     """Rank 0 is held still until the warning reaches it, so that the run cannot end first."""
-    wait_until(lambda: journal_bytes(job.bluff) > 300_000)
-    writer = int((job.bluff.folder / "results.h5.lock").read_text().split()[1])
+    wait_until(lambda: journal_bytes(job.bluff) > 100_000)
+    writer = lock_holder(job.bluff)
     os.kill(writer, signal.SIGSTOP)
-
-    def pending():
-        mask = re.search(r"ShdPnd:\s(\w+)", Path(f"/proc/{writer}/status").read_text())[1]
-        return int(mask, 16) >> (signal.SIGUSR1 - 1) & 1
-
     try:
         assert job.status()["state"] == "running"
         job.slurm("scancel", "--batch", "--signal=USR1", job.id)
-        wait_until(pending)
+        wait_until(lambda: has_pending_signal(writer, signal.SIGUSR1))
     finally:
         os.kill(writer, signal.SIGCONT)
 
@@ -100,6 +93,15 @@ def test_a_job_drains_requeues_and_ends_with_the_tables_of_one_run(bluff, slurm,
         assert (bluff.folder / "results-report/index.html").exists()
         bluff.run(results="alone.h5", env=hub.env)
     assert outputs(bluff) == outputs(bluff, "alone.h5")
+
+
+def test_tasks_that_mpi_does_not_join_end_the_job(bluff, slurm):
+    task = {"questions": bluff.write_questions(sums(2))}
+    bluff.write_sweep([random_model(bluff.folder / "model")], [task])
+    job = Job(bluff, slurm, "--nodes=2", "--launcher=srun", env={"SLURM_MPI_TYPE": "none"})
+    assert job.end() == "FAILED"
+    assert "each is rank 0 of 1" in job.log() and "not requeued" in job.log()
+    assert not list(bluff.folder.glob("results.h5.journal"))
 
 
 def test_odd_names_reach_slurm_as_text_and_bad_requests_are_refused(bluff, slurm):

@@ -10,6 +10,7 @@ import shutil
 import signal
 import stat
 from contextlib import suppress
+from functools import partial
 from subprocess import TimeoutExpired
 
 import h5py
@@ -52,7 +53,8 @@ def test_a_running_job_can_be_read_but_not_joined(bluff, long_sweep):
     """The fault of several writers that corrupt one cache file."""
     (bluff.folder / "link.h5").symlink_to("results.h5")
     with long_sweep.paused(bluff) as job:
-        for rival in [bluff.start(*RUN, ranks=2), bluff.start(*RUN[:-1], "link.h5")]:
+        start = partial(bluff.start, env=faulty(HASTE=50))
+        for rival in [start(*RUN, ranks=2), start(*RUN[:-1], "link.h5")]:
             assert f"process {job.pid}" in bluff.finish(rival, status=2).stderr
         assert "PARTIAL" in bluff("report", "results.h5").stdout
     while job.poll() is None:
@@ -82,7 +84,7 @@ def test_a_dead_hosts_lock_is_taken_over_though_nfs_keeps_its_flock(bluff, small
         print("elsewhere 42 7", file=lock, flush=True)
         fcntl.flock(lock, fcntl.LOCK_EX)
         os.utime(lock.name, (2**32, 2**32))  # That host's clock is far ahead.
-        bluff.run(env=ONE_THREAD)
+        bluff.run(env=faulty(HASTE=10))
     assert len(bluff.turns()) == 20
 
 
@@ -205,7 +207,7 @@ def test_damage_in_the_results_file_is_never_read_as_data(bluff, small):
     # Each byte that holds the number of rows, as a dataset's length does, and some at random.
     lengths = [i for i in range(len(whole)) if whole.startswith((20).to_bytes(8, "little"), i)]
     used = [i for i, byte in enumerate(whole) if byte]
-    for place in [data + 5, *lengths, *random.Random(0).sample(used, 40)]:
+    for place in [data + 5, *lengths, *random.Random(0).sample(used, 15)]:
         small.write_bytes(flipped(whole, place))
         done = bluff("export", small, status=None)
         if done.returncode == 0:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import closing
@@ -113,6 +114,20 @@ def test_the_models_pick_the_template(cluster, bluff, model, options, wanted):
     assert cluster.requests(*options) >= wanted
 
 
+def test_a_hosted_job_asks_for_the_memory_of_its_turns(cluster, bluff):
+    task = {"questions": bluff.write_questions(sums(1000)), "samples": 1000}
+    models = [HOSTED | {"name": f"m{i}", "model": f"m{i}"} for i in range(100)]
+    bluff.write_sweep(models, [task | {"decoding": {"temperature": 1}}])
+    assert "--mem=10G" in cluster.requests()
+    assert "--mem=10G" not in cluster.requests("--mem=1G")
+
+
+def test_the_runs_own_options_reach_it(local):
+    local.submit("--stall-seconds=1800", "--memory-mib", 1, AT_ONCE="1")
+    assert "--stall-seconds=1800" in local.read("results.h5.job/job.sbatch")
+    assert "no node has over 1 MiB" in local.read("log")
+
+
 def test_a_template_of_the_users_keeps_its_commands_after_all_requests(local):
     (local.folder / "site.sbatch").write_text("#!/bin/sh\n#SBATCH --qos=a\nmodule load mpi\n")
     script = local.submit("--dry-run", "--template=site.sbatch", "--nodes=3").stdout
@@ -199,6 +214,27 @@ def test_a_queued_job_is_safe_from_later_edits_and_needs_no_network(cluster, blu
     assert outputs(bluff) == outputs(bluff, "alone.h5")
 
 
+def test_a_queued_job_has_its_trained_judge_and_outlasts_a_checkpoint(cluster, bluff):
+    rows = [row | {"response": f"It is {row['answers'][0]}."} for row in sums(40)]
+    rows = [row | {"label": "correct"} for row in rows] + [
+        row | {"response": "Purple.", "label": "wrong"} for row in rows
+    ]
+    bluff(
+        "judge", "train", bluff.write_questions(rows, "labels.jsonl"), "--folds=0", "-o", "j.json"
+    )
+    kept, purged = (random_model(bluff.folder / f"m{i}", seed=i) for i in (0, 1))
+    bluff.write_sweep([kept, purged], [cluster.task | {"judge": "j.json"}])
+    bluff.run(results="alone.h5")
+    cluster.submit()
+    (bluff.folder / "j.json").unlink()
+    shutil.rmtree(purged)
+    assert cluster.start_job().wait() == 1
+    assert 'model "m1" is left out' in cluster.read("log")
+    assert bluff.turns() == bluff.turns("--model", "m0", results="alone.h5")
+    [judge] = {row["judge"] for row in bluff.rates()}
+    assert judge.startswith("trained") and judge == bluff.rates(results="alone.h5")[0]["judge"]
+
+
 def test_an_edited_snapshot_is_refused(local, bluff):
     local.submit()
     snapshot = bluff.folder / "results.h5.job/sweep.snapshot"
@@ -226,13 +262,27 @@ def ending(advanced, outcome=None, exit_status=1):
         (ending(5, (75, "stopped by a signal")), "CANCELLED", False, 75),
         (ending(5, (75, "stopped by the budget")), "RUNNING", False, 75),
         (ending(5, (1, "3 units have no verdict")), "RUNNING", False, 1),
+        (ending(5, (1, "since those above have stalled")), "RUNNING", True, 1),
+        (ending(5, exit_status=2), "RUNNING", False, 2),
         (ending(5, exit_status=137), "RUNNING", True, 137),
         (ending(0, exit_status=137), "RUNNING", False, 137),
         ("mkdir results.h5.crashes\n" + ending(0, exit_status=139), "RUNNING", True, 139),
         # It is the report that fails here, for lack of results.
         (ending(5, (0, "done")), "RUNNING", False, 2),
     ],
-    ids=["drained", "idle", "cancel", "budget", "failed", "died", "died-idle", "crash", "report"],
+    ids=[
+        "drained",
+        "idle",
+        "cancel",
+        "budget",
+        "failed",
+        "stalled",
+        "refused",
+        "died",
+        "died-idle",
+        "crash",
+        "report",
+    ],
 )
 def test_a_job_requeues_only_to_go_on_with_its_work(local, launcher, state, requeues, status):
     local.submit()
@@ -298,6 +348,38 @@ def test_waves_go_on_after_a_job_that_was_cancelled(cluster, bluff):
     assert len(hub.downloads(WEIGHTS)) == 3
     assert {turn["model"] for turn in bluff.turns()} == {"s1", "s2", "s3"}
     assert "step3" not in hub.cached_steps(), "the commit moved between waves"
+
+
+def test_a_wave_that_failed_shows_in_the_status_once_the_others_are_submitted(cluster, bluff):
+    hub = cluster.hub
+    steps = [hub.add(step) for step in (1, 2)]
+    bluff.write_sweep(steps, [cluster.task])
+    cluster.command("mpirun", 'test -e once || set -- "$@" --memory-mib=1; touch once; exec "$@"')
+    limit = f"--disk-gb={1.5 * hub.weight_bytes() / 1e9}"
+    assert "1 before it left units" in cluster.submit(limit, status=1, AT_ONCE="1").stderr
+    assert {turn["model"] for turn in bluff.turns()} == {"s2"}
+    cluster.submit(limit, AT_ONCE="1")
+    assert {turn["model"] for turn in bluff.turns()} == {"s1", "s2"}
+
+
+@pytest.mark.parametrize("lacking", ["branch", "weights", "folder"])
+def test_all_missing_checkpoints_are_named_before_any_download(cluster, bluff, lacking):
+    hub = cluster.hub
+    steps = [hub.add(step) for step in (1, 2, 3)]
+    for index in 0, 2:
+        if lacking == "branch":
+            del hub.refs[steps[index]["revision"]]
+        elif lacking == "weights":
+            del hub.commits[hub.refs[steps[index]["revision"]]][WEIGHTS]
+        else:
+            steps[index] = {"name": steps[index]["name"], "path": f"none{index}"}
+    bluff.write_sweep(steps, [cluster.task])
+    commands = [RUN, ("submit", *RUN[1:]), ("plan", "sweep.json")]
+    for command in commands[: 2 if lacking == "weights" else 3]:
+        log = bluff(*command, status=2, env=cluster.env).stderr
+        assert '"s1"' in log and '"s3"' in log and '"s2"' not in log
+        assert "2 models cannot be run" in log
+    assert not hub.downloads(WEIGHTS)
 
 
 def test_a_model_beyond_the_limit_or_the_disk_is_refused_before_any_download(cluster, bluff):
