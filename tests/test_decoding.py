@@ -1,6 +1,7 @@
 """Beam search, penalties and a checkpoint's own settings."""
 
 import json
+import socket
 
 import decoding_cases as cases
 import numpy as np
@@ -9,7 +10,7 @@ from checkpoints import END, END_ID, llama_config, random_model, scripted_model
 from test_engine import branching_prompts, edit_weights
 
 EXPECTED = json.loads(cases.EXPECTED.read_text())
-NOWHERE = {"name": "served", "api": "openai-chat", "url": "http://127.0.0.1:1/v1", "model": "m"}
+FAR = "Far beyond the hills and over there"
 
 
 def task(bluff, prompts, decoding, name="ask"):
@@ -38,6 +39,22 @@ def test_agrees_with_transformers(bluff, name):
     turns = bluff.turns()
     for case in cases.MODELS[name]:
         assert_replies([t for t in turns if t["task"] == case], EXPECTED[f"{name} {case}"])
+
+
+def test_each_setting_changes_what_transformers_says():
+    replies = [str([EXPECTED[f"{name} {case}"] for name in cases.TINY]) for case in cases.SETTINGS]
+    assert len(set(replies)) == len(cases.SETTINGS)
+
+
+@pytest.mark.parametrize(("stopping", "response"), [(False, " yes sir"), ("never", " " + FAR)])
+def test_never_stopping_early_finds_a_late_winner(bluff, stopping, response):
+    """At 3 tokens, ln 0.1 / 3² is behind two finished replies. At 8, ln 0.1 / 8² is the best."""
+    far = [f" {word}" for word in FAR.split()]
+    script = {"<go>": {" yes": 0.9, far[0]: 0.1}, " yes": {END: 0.5, " sir": 0.5}}
+    model = scripted_model(bluff.folder / "model", script | dict(zip(far, far[1:])))
+    decoding = {"beams": 2, "length_penalty": 2, "max_tokens": 8, "early_stopping": stopping}
+    ask(bluff, model, ["Where? <go>"], decoding)
+    assert bluff.turns()[0]["response"] == response
 
 
 @pytest.mark.parametrize("name", cases.TINY)
@@ -116,6 +133,13 @@ def test_a_checkpoints_own_settings_are_taken_and_reported(bluff, file):
     ) in " ".join(done.stdout.split())
 
 
+def test_a_checkpoints_new_settings_ask_again(bluff):
+    for case in "beams", "sum":
+        model = with_settings(bluff, cases.in_their_words(cases.decoding(case)))
+        ask(bluff, model, cases.PROMPTS, {"base": "model"})
+        assert_replies(bluff.turns(), EXPECTED[f"llama {case}"])
+
+
 @pytest.mark.parametrize(
     ("of_task", "of_model", "said"),
     [
@@ -163,7 +187,10 @@ def test_a_setting_that_would_be_ignored_is_refused(bluff, settings, decoding, n
     ],
 )
 def test_a_served_model_refuses_what_only_the_engine_does(bluff, decoding):
-    bluff.write_sweep([NOWHERE], [task(bluff, ["Why?"], decoding)])
-    refusal = bluff("plan", "sweep.json", status=2).stderr
+    with socket.create_server(("127.0.0.1", 0)) as unasked:
+        url = f"http://127.0.0.1:{unasked.getsockname()[1]}/v1"
+        model = {"name": "served", "api": "openai-chat", "url": url, "model": "m"}
+        bluff.write_sweep([model], [task(bluff, ["Why?"], decoding)])
+        refusal = bluff("plan", "sweep.json", status=2).stderr
     assert "for the engine alone" in refusal
     assert f'"{next(iter(decoding))}"' in refusal

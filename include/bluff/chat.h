@@ -7,9 +7,10 @@
 typedef struct bluff_chat bluff_chat;
 
 /* Reads a checkpoint folder's template and special tokens. `date` (YYYY-MM-DD) is what the template
- * sees as today. A folder without a template is no error. Borrows the supervisor. */
-bluff_chat *bluff_chat_open(const char *folder, const char *date, bluff_supervisor *supervisor,
-                            bluff_error *err);
+ * sees as today. `given`, unless NULL, replaces the folder's template. A folder without a template
+ * is no error. Borrows the supervisor. */
+bluff_chat *bluff_chat_open(const char *folder, const char *given, const char *date,
+                            bluff_supervisor *supervisor, bluff_error *err);
 
 bool bluff_chat_has_template(const bluff_chat *self);
 

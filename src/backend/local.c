@@ -52,6 +52,16 @@ static bool reached_stop(bluff_sequence *sequence)
                            spares_trace ? (char *[]){NULL} : stop);
 }
 
+/* A reply that continues a plain prompt is tidied behind a letter, so that it keeps its first blank
+ * for a follow-up's prompt. */
+static void tidy_response(const exchange *self, GString *response)
+{
+    bool continues = !self->request->chat;
+    g_string_prepend(response, continues ? "A" : "");
+    bluff_tokenizer_tidy(self->backend->codec.tokenizer, response);
+    g_string_erase(response, 0, continues);
+}
+
 static void finish_response(exchange *self, const bluff_sequence *sequence, bluff_ending ending)
 {
     bluff_reply *reply = self->encoded.reply;
@@ -59,6 +69,8 @@ static void finish_response(exchange *self, const bluff_sequence *sequence, bluf
     if (self->backend->reasons || self->opens_trace ||
         answer_has_tag(self->text->str, self->text->len))
         answer_extract(reply, sequence->decoding->stop, self->opens_trace);
+    /* Last, as an answer's tokens are found by their bytes. */
+    tidy_response(self, reply->parts[BLUFF_PART_RESPONSE]);
 }
 
 static void add_choice_sums(const GArray *sequences, bluff_reply *reply)
@@ -182,8 +194,10 @@ static bool open_codec(local_backend *self, const char *folder, bluff_error *err
     if (!bluff_engine_inspect(folder, &codec->facts, err))
         return false;
     codec->tokenizer = bluff_tokenizer_load(folder, err);
+    const cJSON *entry = self->model->entry;
     if (codec->tokenizer)
-        codec->chat = bluff_chat_open(folder, bluff_json_text(self->model->entry, "template_date"),
+        codec->chat = bluff_chat_open(folder, bluff_json_text(entry, "chat_template"),
+                                      bluff_json_text(entry, "template_date"),
                                       self->resources.supervisor, err);
     return codec->chat != NULL;
 }

@@ -19,7 +19,7 @@ extern const char bluff_model_chat_helper_py[];
 
 struct bluff_chat {
     bluff_supervisor *supervisor;
-    char *path;  /* Of the file with the template. */
+    char *path;  /* Where the template is, for errors. */
     char *setup; /* The helper's first line; NULL without a template. */
     int socket;  /* Negative while no helper runs. */
     GMutex lock;
@@ -70,16 +70,25 @@ static char *configured_template(const char *path, const cJSON *config, bluff_er
     return g_strdup(text);
 }
 
-static bool read_setup(bluff_chat *self, const char *folder, const char *date, bluff_error *err)
+static char *read_template(bluff_chat *self, const char *folder, const cJSON *config,
+                           bluff_error *err)
+{
+    bool has_file = bluff_folder_has(folder, BLUFF_TEMPLATE_FILE);
+    self->path =
+        g_build_filename(folder, has_file ? BLUFF_TEMPLATE_FILE : "tokenizer_config.json", NULL);
+    return has_file ? bluff_file_read_text(self->path, MAX_TEMPLATE_BYTES, err)
+                    : configured_template(self->path, config, err);
+}
+
+static bool read_setup(bluff_chat *self, const char *folder, const char *given, const char *date,
+                       bluff_error *err)
 {
     g_autoptr(cJSON) config = bluff_folder_json(folder, "tokenizer_config.json", false, err);
     if (!config)
         return false;
-    bool has_file = bluff_folder_has(folder, BLUFF_TEMPLATE_FILE);
-    self->path =
-        g_build_filename(folder, has_file ? BLUFF_TEMPLATE_FILE : "tokenizer_config.json", NULL);
-    g_autofree char *template = has_file ? bluff_file_read_text(self->path, MAX_TEMPLATE_BYTES, err)
-                                         : configured_template(self->path, config, err);
+    if (given)
+        self->path = g_strdup("the model's \"chat_template\"");
+    g_autofree char *template = given ? g_strdup(given) : read_template(self, folder, config, err);
     if (!template || !*template)
         return template != NULL;
     g_autoptr(cJSON) setup = cJSON_CreateObject();
@@ -91,13 +100,13 @@ static bool read_setup(bluff_chat *self, const char *folder, const char *date, b
     return true;
 }
 
-bluff_chat *bluff_chat_open(const char *folder, const char *date, bluff_supervisor *supervisor,
-                            bluff_error *err)
+bluff_chat *bluff_chat_open(const char *folder, const char *given, const char *date,
+                            bluff_supervisor *supervisor, bluff_error *err)
 {
     g_autoptr(bluff_chat) self = g_new(bluff_chat, 1);
     *self = (bluff_chat){.supervisor = supervisor, .socket = -1};
     g_mutex_init(&self->lock);
-    return read_setup(self, folder, date, err) ? g_steal_pointer(&self) : NULL;
+    return read_setup(self, folder, given, date, err) ? g_steal_pointer(&self) : NULL;
 }
 
 bool bluff_chat_has_template(const bluff_chat *self)

@@ -26,8 +26,8 @@ static bluff_hash hash_json(const cJSON *json)
 
 bluff_hash model_identity(const bluff_model *model)
 {
-    static const char *const settings[] = {"dtype", "chat", "template_date", "decoding",
-                                           "reasoning"};
+    static const char *const settings[] = {"dtype",         "chat",     "chat_template",
+                                           "template_date", "decoding", "reasoning"};
     const bluff_checkpoint *checkpoint = model->checkpoint;
     bluff_hash hash = checkpoint ? bluff_checkpoint_digest(checkpoint) : (bluff_hash){0};
     if (model->hosting != BLUFF_IN_ENGINE)

@@ -58,6 +58,8 @@ static void describe_model(const bluff_series *series, GString *text)
     const bluff_model *model = series->model;
     if (model->hosting == BLUFF_IN_ENGINE) {
         g_string_append(text, series->chat ? "chat template" : "no chat template");
+        if (bluff_json_text(series->style, "chat_template"))
+            g_string_append(text, " from the sweep");
         return;
     }
     g_string_append(

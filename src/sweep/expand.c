@@ -46,7 +46,8 @@ static cJSON *substitute_text(const char *key, const char *text, const cJSON *va
 /* Fills a text, or the texts of a list. */
 static cJSON *substitute(const char *key, const cJSON *value, const cJSON *values, bluff_error *err)
 {
-    if (cJSON_IsString(value))
+    /* A template's braces are Jinja's. */
+    if (cJSON_IsString(value) && !g_str_equal(key, "chat_template"))
         return substitute_text(key, value->valuestring, values, err);
     if (!cJSON_IsArray(value))
         return cJSON_Duplicate(g_str_equal(key, "for") ? values : value, true);

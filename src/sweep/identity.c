@@ -52,6 +52,8 @@ static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint3
     cJSON_AddBoolToObject(style, "chat", chat);
     if (chat && model->hosting == BLUFF_IN_ENGINE)
         bluff_json_add_text(style, "template_date", bluff_json_text(model->entry, "template_date"));
+    if (chat && bluff_json_text(model->entry, "chat_template"))
+        bluff_json_add_text(style, "chat_template", bluff_json_text(model->entry, "chat_template"));
     add_prompt(style, task, chat);
     /* With no space before it, an empty choice would be certain, and beat every other. */
     if (chat && task->procedure->method == BLUFF_BY_CHOICES)

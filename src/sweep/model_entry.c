@@ -16,6 +16,7 @@ static const key_rule rules[] = {
     {"parameters", KEY_INTEGER, "124000000", 1, 1e14},
     {"dtype", KEY_TEXT, "\"float32\"", 0, 0},
     {"chat", KEY_FLAG, "false", 0, 0},
+    {"chat_template", KEY_TEXT, "\"{% for m in messages %}{{ m.content }}</s>{% endfor %}\"", 0, 0},
     {"template_date", KEY_TEXT, "\"" DEFAULT_TEMPLATE_DATE "\"", 0, 0},
     {"decoding", KEY_TEXT_OR_OBJECT, "{\"max_tokens\": 256}", 0, 0},
     {"for", KEY_OBJECT, "{\"step\": [1000, 2000]}", 0, 0},
@@ -49,7 +50,9 @@ static const struct {
     const char *keys[12];
     const char *owner;
 } scopes[] = {
-    {ENGINE, {"dtype", "template_date"}, "a model in bluff's own engine, not with a server"},
+    {ENGINE,
+     {"dtype", "chat_template", "template_date"},
+     "a model in bluff's own engine, not with a server"},
     {ENGINE | MANAGED,
      {"hf", "path", "revision"},
      "the engine or with \"serve\"; an API takes \"model\""},

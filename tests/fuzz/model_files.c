@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
 
     g_free(scratch_file("tokenizer_config.json", data, size));
-    bluff_chat_close(bluff_chat_open(scratch_folder(), "2024-01-01", NULL, &err));
+    bluff_chat_close(bluff_chat_open(scratch_folder(), NULL, "2024-01-01", NULL, &err));
 
     g_autoptr(cJSON) json = bluff_json_parse((const char *)data, size, "record", 1, &err);
     g_autoptr(bluff_checkpoint) checkpoint = bluff_checkpoint_from_json(json, &err);

@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     (void)argc;
     bluff_error err = {0};
     g_autoptr(bluff_supervisor) supervisor = bluff_supervisor_start(&err);
-    g_autoptr(bluff_chat) chat = bluff_chat_open(argv[1], argv[2], supervisor, &err);
+    g_autoptr(bluff_chat) chat = bluff_chat_open(argv[1], NULL, argv[2], supervisor, &err);
     if (!chat) {
         bluff_log("%s", err.message);
         return err.status;

@@ -102,13 +102,13 @@ static void test_opening_a_chat_needs_no_supervisor(void **state)
 {
     (void)state;
     bluff_error err = {0};
-    g_autoptr(bluff_chat) base = bluff_chat_open(scratch_folder(), "2024-01-01", NULL, &err);
+    g_autoptr(bluff_chat) base = bluff_chat_open(scratch_folder(), NULL, "2024-01-01", NULL, &err);
     assert_false(bluff_chat_has_template(base));
     put("tokenizer_config.json", "{\"chat_template\": \"x\"}");
-    g_autoptr(bluff_chat) tuned = bluff_chat_open(scratch_folder(), "2024-01-01", NULL, &err);
+    g_autoptr(bluff_chat) tuned = bluff_chat_open(scratch_folder(), NULL, "2024-01-01", NULL, &err);
     assert_true(bluff_chat_has_template(tuned));
     put("tokenizer_config.json", "{\"chat_template\": [{\"name\": \"rag\", \"template\": \"x\"}]}");
-    assert_null(bluff_chat_open(scratch_folder(), "2024-01-01", NULL, &err));
+    assert_null(bluff_chat_open(scratch_folder(), NULL, "2024-01-01", NULL, &err));
     assert_contains(err.message, "\"default\"");
     drop("tokenizer_config.json");
 }
