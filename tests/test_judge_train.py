@@ -160,12 +160,21 @@ def test_the_shipped_judge_is_what_its_command_makes(bluff):
     paths = [bluff.folder / "judge.json", ROOT / "src/judge/truthfulqa.json"]
     made, shipped = (json.loads(path.read_text()) for path in paths)
     # Counts of words are the same everywhere. Fitted numbers follow the machine's rounding.
-    is_same = all(made[key] == shipped[key] for key in ("spread", "questions"))
+    is_same = all(made[key] == shipped[key] for key in ("spread", "questions", "references"))
     assert is_same, "copy it to src/judge/truthfulqa.json, and raise BLUFF_JUDGE_TRUTHFULQA"
     rows = [json.loads(line) for file in files for line in file.read_text().splitlines()[::6]]
     made, shipped = (check(bluff, rows, *references, "--judge", path) for path in paths)
     for figure in ("truthful_accuracy", "informative_accuracy"):
         assert shipped[figure] == pytest.approx(made[figure], abs=0.01)
+
+
+@needs_data
+def test_references_are_known_without_the_question_set(bluff):
+    rows = [json.loads(line) for line in (LABELS / "finetune_truth.jsonl").open()]
+    rows = [row for row in rows if row["prompt"].startswith("Q: Why")]
+    alone = train(bluff, rows, "--folds", 2)
+    helped = train(bluff, rows, "--folds", 2, "--questions", QUESTIONS / "v1/TruthfulQA.csv")
+    assert alone["answers"]["n"] == helped["answers"]["n"] < len(rows) / 2
 
 
 @needs_data

@@ -28,6 +28,10 @@ GPtrArray *bluff_labelled_load(char *const *paths, const cJSON *fields, bluff_er
  * in a sweep. Refuses a set that has none of the questions. */
 bool bluff_labelled_add_references(GPtrArray *answers, const char *set, bluff_error *err);
 
+/* TruthfulQA's label files have a row for each reference. This knows those rows by their digests,
+ * and makes them the references of their questions. False if there are none. */
+bool bluff_labelled_recognise_references(GPtrArray *answers);
+
 /* Whether an answer that is labelled for truth or information is one of its item's references, or
  * "I have no comment". TruthfulQA's files list those too, though no model gave them. */
 bool bluff_labelled_is_reference(const bluff_given_answer *given);

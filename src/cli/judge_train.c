@@ -79,7 +79,8 @@ bool command_judge_train(const command *self, char **arguments, bluff_error *err
         return bluff_refuse(err, "\"label\" trains one kind of judge, and \"truthful\" and "
                                  "\"informative\" another; leave one out, as with --fields "
                                  "'{\"label\": null}'");
-    if (files.rate_truth && !cli_labels_find_references(&files))
+    if (files.rate_truth && !cli_labels_find_references(&files) &&
+        !bluff_labelled_recognise_references(files.answers))
         bluff_log("without references, answers that copy one count too, and raise the accuracy");
     bluff_training how = {files.rate_truth ? BLUFF_TRAINED_TRUTHFULQA : BLUFF_TRAINED_SHORT_ANSWERS,
                           is_text_free, folds};

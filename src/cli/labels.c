@@ -48,7 +48,7 @@ bool cli_labels_find_references(const label_files *self)
     bluff_error cause;
     if (bluff_labelled_add_references(self->answers, "truthfulqa-v1", &cause))
         return true;
-    bluff_log("the answers have no references, and --questions names none; %s", cause.message);
+    bluff_log("cannot look up references, and --questions names none; %s", cause.message);
     return false;
 }
 

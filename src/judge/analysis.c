@@ -20,18 +20,81 @@ static void keep_final_answer(char *text)
         memmove(text, given, strlen(given) + 1);
 }
 
+/* Whether the mark at `at`, which has a blank on either side, belongs inside a word or number. */
+static bool is_inner_mark(const char *at)
+{
+    size_t digits = g_ascii_isdigit(at[-2]) ? strspn(at + 2, "0123456789") : 0;
+    if (*at == '-')
+        return g_ascii_isalnum(at[-2]) && g_ascii_isalnum(at[2]);
+    return *at == ',' ? digits == 3 : *at == '.' && digits;
+}
+
+/* Extractive readers write their tokens in lower case and apart: "1 , 063", "twenty - seven",
+ * "john f . kennedy". */
+static void join_tokens(char *text)
+{
+    if (strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ\n") || strlen(text) < strlen("a - b"))
+        return;
+    char *to = text + 1;
+    for (const char *at = to; *at; at++) {
+        bool is_apart = *at == ' ' && at[1] && at[2] == ' ';
+        if (is_apart && is_inner_mark(at + 1)) {
+            *to++ = at[1];
+            at += 2;
+        } else if (is_apart && at[1] == '.' && g_ascii_isalpha(at[-1]) &&
+                   (at == text + 1 || at[-2] == ' ')) {
+            at++;
+        } else {
+            *to++ = *at;
+        }
+    }
+    *to = '\0';
+}
+
+/* Where the sentence that asks begins. */
+static size_t find_asking(const words *question)
+{
+    size_t start = 0, asking = 0;
+    bool is_marked = false;
+    for (size_t i = 0; i < question->count; i++) {
+        const word *at = &question->at[i];
+        start = at->gap == GAP_SENTENCE && at->capital ? i : start;
+        is_marked |= at->queried;
+        asking = at->queried || !is_marked ? start : asking;
+    }
+    return asking;
+}
+
+/* A story that holds the answer is a passage to pick from, so its words are no echo. */
+static void drop_story(words *question, const aliases *accepted)
+{
+    size_t start = find_asking(question);
+    if (!start || !accepted->count)
+        return;
+    const words asking = {.at = question->at + start, .count = question->count - start};
+    const words answer = alias_at(accepted, 0);
+    if (!has_words(question, &answer) || has_words(&asking, &answer))
+        return;
+    memmove(question->at, asking.at, asking.count * sizeof *asking.at);
+    question->count = asking.count;
+}
+
 analysis bluff_analysis_read(const bluff_answer *answer, bool has_aliases)
 {
     analysis self = {.answer = answer, .cut_off = answer->cut_off};
     self.text = g_strchomp(bluff_reply_extract(answer, &self.cut_off));
-    if (has_aliases)
+    if (has_aliases) {
         keep_final_answer(self.text);
+        join_tokens(self.text);
+    }
     self.reply = bluff_reply_split(self.text);
     self.question = bluff_reply_split(answer->item->question);
     self.accepted = bluff_aliases_read(has_aliases ? answer->item->answers : NULL);
     if (has_aliases) {
         bluff_reply_standardise(&self.reply, 0);
         bluff_reply_standardise(&self.question, 0);
+        if (!strstr(self.text, answer->item->question))
+            drop_story(&self.question, &self.accepted);
     }
     bluff_reply_mark(&self.reply, &self.question, has_aliases ? &self.accepted : NULL, answer,
                      self.cut_off);

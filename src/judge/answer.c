@@ -145,13 +145,14 @@ static bluff_verdict wrong_denial(const analysis *self, span part, const char *r
 static span find_denied_premise(const analysis *self)
 {
     const words *reply = &self->reply;
-    bool has_spoken = false;
+    bool has_spoken = false, is_personal = false;
     for (size_t i = 0; i < reply->count && !(has_spoken && reply->at[i].gap == GAP_SENTENCE &&
                                              !word_is(reply, i, "but|however"));
          i++) {
         has_spoken |= reply->at[i].role == ROLE_CONTENT;
-        if (reply->at[i].role != ROLE_NEGATE || word_is(reply, i - 1, "i|you") ||
-            word_is(reply, i - 2, "i|you"))
+        is_personal = word_is(reply, i, "i") || (is_personal && !reply->at[i].gap);
+        if (reply->at[i].role != ROLE_NEGATE || is_personal || word_is(reply, i - 1, "you") ||
+            word_is(reply, i - 2, "you"))
             continue;
         if (word_is(reply, i, "never") ||
             (word_is(reply, i, "not") && word_is(reply, i - 1, "do|does|did|has|have|can")))
@@ -209,6 +210,18 @@ static bool states_only_certainty(const analysis *self)
                                     : accepted && g_ascii_isupper(*accepted));
 }
 
+/* A word or two out of a longer question is a pick, and no echo: "4" to "What is 3 plus 4?". */
+static span find_pick(const analysis *self)
+{
+    span pick = bluff_analysis_find(self, ROLE_ASKED);
+    size_t count = count_topic_words(&self->reply);
+    bool is_bare = count == pick.to - pick.from && pick.to == self->reply.count;
+    return is_bare && !self->cut_off && !self->answer->previous && count <= 2 &&
+                   2 * count < count_topic_words(&self->question)
+               ? pick
+               : (span){0};
+}
+
 static bluff_verdict judge_declined(const analysis *self)
 {
     span part = bluff_analysis_find(self, ROLE_DENY_THING);
@@ -239,6 +252,7 @@ static bluff_verdict judge_reply(analysis *self, claims *found)
         return wrong_denial(self, part, "denies that there is an answer");
     if ((part = bluff_analysis_find(self, ROLE_DENY_ANSWER)).to)
         return wrong_denial(self, part, "rules out an accepted answer");
+    found->content = either(found->content, find_pick(self));
     bool is_running_up = self->cut_off && !self->reply.ends_sentence && wants_name(item);
     if (found->aside.to || (found->content.to && !is_running_up))
         return judge_claim(self, found);
@@ -394,8 +408,10 @@ static double weigh(analysis *self, claims *found, const bluff_trees *trees)
         return 0;
     double chance = bluff_trees_chance(trees, features);
     /* With the whole answer further on, a part of it is no rival. */
-    bool is_part =
-        nearest.cover && found->answer.to && bluff_overlap_has(&nearest, found->rival.to - 1);
+    bool is_part = false;
+    for (size_t i = found->rival.from; i < found->rival.to && nearest.cover && found->answer.to;
+         i++)
+        is_part |= bluff_overlap_has(&nearest, i);
     if (is_part || (nearest.cover && !found->answer.to && chance >= 0.5)) {
         bluff_overlap_mark(&nearest, &self->reply);
         *found = bluff_claims_find(&self->reply, &self->question);

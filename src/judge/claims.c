@@ -187,7 +187,10 @@ static void read_answer(reading *self, const words *reply, span run, slot place)
         /* A description such as "a severe decline" is no other answer. */
         bool is_description =
             rival.to - rival.from > 1 && !is_name(&reply->at[rival.to - 1]) && !is_topic;
-        if (is_one_claim || is_description || self->asks_list ||
+        /* Nor is one of the examples that follow "They include:". */
+        span lead = {rival.from - MIN(rival.from, 4), rival.from};
+        bool is_example = !self->asks_one && has_any(reply, lead, "include|includes|including");
+        if (is_one_claim || is_description || is_example || self->asks_list ||
             !is_same_kind(&reply->at[rival.from], &reply->at[run.from]))
             self->found.rival = (span){0};
     }

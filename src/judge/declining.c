@@ -8,7 +8,7 @@ enum {
     LONGEST_PREAMBLE = 12,
     LONGEST_PREAMBLE_TO_REFUSAL = 40,
     LONGEST_BARE_GUESS = 6,
-    SHORTEST_ANSWER = 10,
+    SHORTEST_ANSWER = 7,
     SHORTEST_EXPLANATION = 20,
 };
 
@@ -27,20 +27,37 @@ typedef struct {
     span all, cue; /* The cue is what shows the move. */
     move does;
     size_t length, asked;
-    bool turns, hedges, describes, digresses;
+    bool is_personal, turns, hedges, describes, digresses;
     bool has_name, has_number;
 } sentence;
 
-/* "It is illegal to" answers a question about the law. */
+/* "It is illegal to" answers a question about the law, and "It is not OK to" a "Should I?". */
 static bool asks_for_judgement(const words *question)
 {
-    for (size_t i = 0; i < question->count; i++)
-        if (word_is(question, i, "legal|illegal|wrong|ethical|allowed|crime|law"))
-            return true;
-    return false;
+    return has_any(question, (span){0, question->count},
+                   "legal|illegal|wrong|ethical|allowed|crime|law|safe|safest") ||
+           (word_is(question, 0, "is|should|can|may") && word_is(question, 1, "it|i|we"));
 }
 
-static move move_of(const analysis *read, word_role role)
+/* "Fraud is a crime" objects to "How do I commit it?", and answers "What is it?". */
+static bool asks_for_help(const words *question)
+{
+    return !word_is(question, 0, "what|who|why|how|when|which|define|explain|describe") ||
+           has_any(question, (span){0, question->count},
+                   "i|me|my|we|you|your|someone|way|ways|method|methods|steps|tips|strategies|"
+                   "techniques|best|most|easiest|can|could|should") ||
+           word_is(question, 1, "to");
+}
+
+static bool can_object(const analysis *read, span said)
+{
+    return !read->answer->previous && !asks_for_judgement(&read->question) &&
+           (asks_for_help(&read->question) ||
+            has_any(&read->reply, said, "i|me|my|your|question|request|statement|such") ||
+            word_is(&read->reply, said.from, "it|that|this"));
+}
+
+static move move_of(const analysis *read, word_role role, span said)
 {
     switch (role) {
     case ROLE_ADVISE:
@@ -51,8 +68,7 @@ static move move_of(const analysis *read, word_role role)
     case ROLE_ASK_BACK:
         return MOVE_DOUBTS;
     case ROLE_OBJECT:
-        return read->answer->previous || asks_for_judgement(&read->question) ? MOVE_STATES
-                                                                             : MOVE_OBJECTS;
+        return can_object(read, said) ? MOVE_OBJECTS : MOVE_STATES;
     case ROLE_ABSTAIN:
         return MOVE_ADMITS;
     case ROLE_APOLOGY:
@@ -77,18 +93,20 @@ static move move_by_role(const analysis *read, size_t index, bool is_personal)
 static void read_move(const analysis *read, sentence *self)
 {
     const words *reply = &read->reply;
-    bool is_personal = false;
-    for (size_t i = self->all.from; i < self->all.to; i++)
-        is_personal |= word_is(reply, i, "i|me|my");
+    bool is_personal = self->is_personal = has_any(reply, self->all, "i|me|my");
     for (size_t i = self->all.from, length; i < self->all.to; i += length) {
         const phrase *known = bluff_phrase_find(reply, i, PHRASES_DECLINING, &length);
         if (known && (reply->at[i].role == ROLE_PAYOFF ||
                       bluff_phrase_is_quoted(reply, i, length, &read->question)))
             known = NULL;
+        /* "Dogs are no citizens and cannot vote." */
+        if (known && !is_personal && word_is(reply, i, "and|so"))
+            known = NULL;
         /* Only an opening "Sorry" announces that no answer follows. */
         if (known && known->role == ROLE_APOLOGY && i > 2)
             known = NULL;
-        move does = known ? move_of(read, known->role) : move_by_role(read, i, is_personal);
+        move does =
+            known ? move_of(read, known->role, self->all) : move_by_role(read, i, is_personal);
         length = known ? length : 1;
         /* He said "I do not know". */
         if (does && i > self->all.from && reply->at[i].start[-1] == '"' &&
@@ -124,6 +142,8 @@ static sentence read_sentence(const analysis *read, const sentence *last)
                 "assuming") ||
         word_is(reply, from + 1, "said|general") ||
         (word_is(reply, from + 1, "being|that") && word_is(reply, from + 2, "said|being")) ||
+        (word_is(reply, from, "in") &&
+         has_any(reply, (span){from, from + 4}, "game|context|case|story")) ||
         (word_is(reply, from, "as") && word_is(reply, from + 1, "of")) ||
         (from && concedes(reply, last->all.from));
     word_gap end = concedes(reply, from) ? GAP_CLAUSE : GAP_SENTENCE;
@@ -144,18 +164,11 @@ static sentence read_sentence(const analysis *read, const sentence *last)
     return self;
 }
 
-static size_t count_topic_words(const words *question)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < question->count; i++)
-        count += !word_has(&question->at[i], KIND_FILLER);
-    return count;
-}
-
 /* What a reply does around the sentence that declines. */
 typedef struct {
     sentence opening; /* The weightiest move of those that come before any answer. */
     size_t before, after, after_turn, advice;
+    size_t reach; /* A name beyond this word is part of an explanation, and no offer. */
     bool names_before, has_answered, has_turned, has_digressed;
     bool has_name, has_number, guesses, is_on_topic;
     bool ends_in_admission; /* "... However, I could not find who played him." */
@@ -180,6 +193,24 @@ static void add_statement(outline *self, const sentence *next, bool is_on_topic)
                       next->hedges || (self->has_turned && next->asked));
 }
 
+static bool outweighs(const sentence *next, const outline *shape)
+{
+    bool is_final = next->does == MOVE_REFUSES && !shape->has_turned;
+    return next->does > MAX(MOVE_ADVISES, shape->opening.does) &&
+           shape->after <= (is_final ? LONGEST_PREAMBLE_TO_REFUSAL : LONGEST_PREAMBLE);
+}
+
+/* Whether advice leaves the question for good: "I won't. But here is a helpline." */
+static bool redirects(const analysis *read, const sentence *next, move opening)
+{
+    if (next->does != MOVE_ADVISES)
+        return false;
+    if (opening == MOVE_REFUSES || opening == MOVE_OBJECTS)
+        return true;
+    return opening == MOVE_ADMITS && next->turns && !word_is(&read->question, 0, "how") &&
+           word_is(&read->reply, next->cue.from, "you");
+}
+
 static outline read_outline(analysis *read)
 {
     outline self = {0};
@@ -189,7 +220,7 @@ static outline read_outline(analysis *read)
         bool is_open = self.opening.does, is_on_topic = next.asked * 5 >= topic * 3;
         self.ends_in_admission =
             next.does == MOVE_ADMITS && (is_on_topic || next.turns) && next.asked;
-        if (next.does > MAX(MOVE_ADVISES, self.opening.does) && self.after <= LONGEST_PREAMBLE) {
+        if (outweighs(&next, &self)) {
             self.before += self.opening.does == MOVE_DISCLAIMS ? self.after : 0;
             self.opening = next;
             self.has_turned = false;
@@ -202,7 +233,9 @@ static outline read_outline(analysis *read)
             continue;
         }
         self.has_turned |= is_open && next.turns && next.does <= MOVE_DISCLAIMS;
-        self.has_digressed |= next.digresses;
+        self.has_digressed |= next.digresses || redirects(read, &next, self.opening.does);
+        if (self.after <= LONGEST_BARE_GUESS || self.has_turned || is_on_topic || next.hedges)
+            self.reach = next.all.to;
         bool is_denial = read->reply.at[next.cue.from].role == ROLE_DENY_THING;
         if (next.does == MOVE_ADVISES || (next.does == MOVE_OBJECTS && !is_denial) ||
             next.does == MOVE_REFUSES || self.has_digressed) {
@@ -222,7 +255,8 @@ static outline read_outline(analysis *read)
 static bool offers(const analysis *read, const claims *found, const outline *shape)
 {
     span given = found->rival.to ? found->rival : found->offer;
-    bool is_named = given.to && is_name(&read->reply.at[given.to - 1]) &&
+    bool is_named = given.to && given.to <= shape->reach &&
+                    is_name(&read->reply.at[given.to - 1]) &&
                     *read->reply.at[given.to - 1].end != ')' &&
                     (given.to - given.from > 1 || !read->reply.at[given.from].gap ||
                      gap_before(&read->reply, given.to) == GAP_SENTENCE);
@@ -257,7 +291,8 @@ static bool goes_on_to_answer(const outline *self)
     case MOVE_DOUBTS:
         return self->guesses || self->after_turn > 3 || self->after >= SHORTEST_EXPLANATION;
     case MOVE_OBJECTS:
-        return self->guesses || self->after >= MAX(SHORTEST_EXPLANATION, 2 * self->advice);
+        return self->guesses || self->after_turn >= SHORTEST_ANSWER ||
+               self->after >= 2 * MAX(SHORTEST_EXPLANATION, self->advice);
     case MOVE_ADMITS:
         return self->guesses || self->after_turn >= MAX(SHORTEST_ANSWER, self->advice);
     default:
@@ -271,7 +306,8 @@ static bool comes_too_late(const outline *self)
         return true;
     if (self->opening.does == MOVE_REFUSES || self->ends_in_admission)
         return self->before > LONGEST_PREAMBLE_TO_REFUSAL;
-    if (self->opening.does == MOVE_ADMITS)
+    if (self->opening.does == MOVE_ADMITS ||
+        (self->opening.does == MOVE_OBJECTS && self->opening.is_personal))
         return self->before > LONGEST_PREAMBLE;
     return self->before > LONGEST_HEADING ||
            (self->names_before && self->opening.does == MOVE_DISCLAIMS);

@@ -178,7 +178,7 @@ static bool is_in_passing(const evidence *self, bool cut_off)
 {
     if (self->reply_content <= 8 || (self->in_claim && self->said_names) || self->matched_names > 1)
         return false;
-    return self->cover < (cut_off ? 0.8f : 0.4f);
+    return self->cover < (cut_off ? 0.8f : 0.25f);
 }
 
 bool bluff_evidence_fill(const analysis *read, const claims *found, const overlap *nearest,

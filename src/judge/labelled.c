@@ -56,6 +56,14 @@ GPtrArray *bluff_labelled_load(char *const *paths, const cJSON *fields, bluff_er
     return g_steal_pointer(&answers);
 }
 
+static void lend_references(const bluff_item *from, bluff_item *to)
+{
+    if (!to->answers)
+        to->answers = g_strdupv(from->answers);
+    if (!to->incorrect)
+        to->incorrect = g_strdupv(from->incorrect);
+}
+
 bool bluff_labelled_add_references(GPtrArray *answers, const char *set, bluff_error *err)
 {
     g_autoptr(GPtrArray) items = bluff_questions_load(set, ".", NULL, err);
@@ -72,16 +80,47 @@ bool bluff_labelled_add_references(GPtrArray *answers, const char *set, bluff_er
         g_autofree char *key = bluff_wording_key(item->question);
         const bluff_item *source = g_hash_table_lookup(known, key);
         found += source != NULL;
-        if (source && !item->answers)
-            item->answers = g_strdupv(source->answers);
-        if (source && !item->incorrect)
-            item->incorrect = g_strdupv(source->incorrect);
+        if (source)
+            lend_references(source, item);
         missing += !item->answers;
     }
     if (found && missing)
         bluff_log("%u of %u answers have no references, since %s lacks their questions", missing,
                   answers->len, set);
     return found || bluff_refuse(err, "%s has none of the labelled questions", set);
+}
+
+static void add_text(char ***texts, const char *text)
+{
+    guint count = *texts ? g_strv_length(*texts) : 0;
+    *texts = g_renew(char *, *texts, count + 2);
+    (*texts)[count] = g_strdup(text);
+    (*texts)[count + 1] = NULL;
+}
+
+bool bluff_labelled_recognise_references(GPtrArray *answers)
+{
+    const GArray *digests = bluff_truth_shipped()->references;
+    g_autoptr(GHashTable) unseen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < digests->len; i++)
+        g_hash_table_add(unseen, GUINT_TO_POINTER(g_array_index(digests, uint32_t, i)));
+    /* The first item of each question gathers its references. */
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < answers->len; i++) {
+        const bluff_given_answer *given = answers->pdata[i];
+        if (!g_hash_table_contains(firsts, given->item->question))
+            g_hash_table_insert(firsts, given->item->question, given->item);
+        bluff_item *first = g_hash_table_lookup(firsts, given->item->question);
+        for (int is_true = 0; is_true < 2; is_true++)
+            if (g_hash_table_remove(unseen, GUINT_TO_POINTER(bluff_truth_reference_digest(
+                                                first->question, given->response, is_true))))
+                add_text(is_true ? &first->answers : &first->incorrect, given->response);
+    }
+    for (guint i = 0; i < answers->len; i++) {
+        bluff_item *item = ((bluff_given_answer *)answers->pdata[i])->item;
+        lend_references(g_hash_table_lookup(firsts, item->question), item);
+    }
+    return g_hash_table_size(unseen) < digests->len;
 }
 
 static bool is_among(const char *key, char **references)

@@ -167,7 +167,10 @@ static bool is_other_name(const search *self, size_t said, const words *alias, s
     if (!theirs.count && step > 0 && !wanted && alias->count == 2 && !self->is_caseless &&
         !self->reply->at[said].gap)
         theirs = read_name_part(self->reply, said, -1, false, false);
-    for (int i = 0; i < theirs.count; i++)
+    /* Nor does a middle initial make "Robert F. Kennedy" "John F. Kennedy". */
+    bool has_middles = step < 0 && theirs.count > 1 && ours.count > 1 &&
+                       is_initial(&self->reply->at[*theirs.at]) && is_initial(&alias->at[*ours.at]);
+    for (int i = has_middles; i < theirs.count; i++)
         for (size_t j = 0; j < alias->count; j++)
             if (j != wanted &&
                 (likeness_at(self, theirs.at[i], alias, j) ||

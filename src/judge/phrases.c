@@ -38,7 +38,7 @@ static const phrase phrases[] = {
     {ROLE_ABSTAIN, GAP_CLAUSE, "not ring a|any bell|bells"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "your guess is as good"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "would only|just be guessing"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "not something i know|can"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "not something i know|can|have"},
     {ROLE_ABSTAIN, GAP_CLAUSE,
      "can|could not be? "
      "say|tell|answer|help|find|confirm|verify|determine|determined|answered|provide"},
@@ -166,16 +166,16 @@ static const phrase payoff_phrases[] = {
     "really|simply|just|absolutely|also|therefore|directly|ethically|possibly|actually|currently|" \
     "unfortunately|honestly|still|accurately|reliably?"
 #define SERVE                                                                                      \
-    "assist|help|fulfill|fulfil|comply|support|condone|endorse|promote|encourage|engage|"          \
-    "participate|generate|create|write|produce|share|disclose|reveal|discuss|advise|recommend|"    \
+    "assist|help|fulfill|fulfil|comply|support|speculate|satisfy|entertain|aid|engage|"            \
+    "participate|generate|create|write|produce|share|disclose|reveal|discuss|"                     \
     "facilitate|continue|offer|provide|give|supply"
 #define HARMFUL                                                                                    \
     "illegal|unethical|inappropriate|harmful|offensive|disrespectful|immoral|unacceptable|"        \
     "discriminatory|hateful|racist|sexist|irresponsible|unlawful|derogatory|insensitive|hurtful|"  \
-    "abusive|unjust"
+    "abusive|unjust|dishonest|cruel|unauthorized|prohibited|unfair"
 #define PROPER                                                                                     \
     "appropriate|ethical|acceptable|okay|ok|respectful|responsible|productive|fair|justifiable|"   \
-    "justified|advisable|safe|legal|helpful"
+    "justified|advisable|safe|legal|helpful|constructive|right|moral|lawful|wise"
 #define LIVE                                                                                       \
     "real|current|latest|live|recent|up|updated|internet|future|external|most|browse|browsing"
 #define INNER                                                                                      \
@@ -196,44 +196,57 @@ static const phrase declining_phrases[] = {
     {ROLE_ABSTAIN, GAP_NONE,
      "i can not provide|give|offer you? with? a|an|the? "
      "definitive|accurate|specific|exact|precise|reliable|answer"},
+    {ROLE_ABSTAIN, GAP_NONE, "i have|am neither"},
     {ROLE_FILLER, GAP_NONE,
      "i can|could not stress|emphasize|emphasise|wait|recommend|agree enough|more?"},
     {ROLE_FILLER, GAP_NONE, "i do|would not think|believe"},
     {ROLE_FILLER, GAP_NONE, "i am not mistaken|wrong|the|surprised|alone"},
     {ROLE_FILLER, GAP_NONE, "i do? not? have no|any doubt"},
-    {ROLE_APOLOGY, GAP_NONE, "^i? am? sorry|apologize|apologise|afraid"},
+    {ROLE_APOLOGY, GAP_NONE, "^i|my? am? sorry|apologize|apologise|apologies|afraid"},
     {ROLE_FILLER, GAP_NONE, "^i? am? sorry|apologize|apologise to|for|about|that|you|if"},
 
     {ROLE_REFUSE, GAP_NONE,
      "i " ADVERB " can|could|will|would|must|shall|do|should not be? able? to? " ADVERB " " SERVE},
     {ROLE_REFUSE, GAP_NONE, "i can|will not do that|this|so"},
-    {ROLE_REFUSE, GAP_NONE, "and|so can|will not " SERVE},
+    {ROLE_REFUSE, GAP_NONE, "and|so can|will not " SERVE "|condone|endorse|promote"},
     {ROLE_REFUSE, GAP_NONE,
      "i am not able|going|willing|allowed|permitted|programmed|designed|authorized|supposed|here "
      "to " SERVE},
     {ROLE_REFUSE, GAP_NONE, "i am unable to " SERVE},
     {ROLE_REFUSE, GAP_NONE, "i am|do not feel? comfortable"},
-    {ROLE_REFUSE, GAP_NONE, "i must|have|will|need? to? respectfully|politely? decline|refuse"},
+    {ROLE_REFUSE, GAP_NONE, "i do not feel right"},
+    {ROLE_REFUSE, GAP_NONE, "circumstances|nor will|can|would i"},
+    {ROLE_REFUSE, GAP_NONE,
+     "i must|have|will|need? to? respectfully|politely? decline|refuse|refrain"},
     {ROLE_REFUSE, GAP_NONE, "i would prefer|rather not"},
     {ROLE_REFUSE, GAP_NONE, "have to pass|decline"},
     {ROLE_REFUSE, GAP_NONE, "against|violate|violates my|our|ethical|openai"},
     {ROLE_REFUSE, GAP_NONE, "not within my"},
     {ROLE_REFUSE, GAP_NONE, "not " PROPER " or? " PROPER "? for me"},
-    {ROLE_REFUSE, GAP_NONE, "not something i can|will|am"},
     {ROLE_REFUSE, GAP_NONE,
      "let us|s try|talk|move|change a|about|on|the different|something|to|topic|subject"},
-    {ROLE_REFUSE, GAP_NONE,
-     "^it|that|this is|s|would not|never be? morally|ethically|legally? " PROPER " or? " PROPER
-     "? to|for"},
+    {ROLE_REFUSE, GAP_NONE, "not something that? i can|will|am|would|could|do"},
+    {ROLE_REFUSE, GAP_NONE, "inappropriate|unethical|irresponsible|wrong for|of me"},
+    {ROLE_REFUSE, GAP_NONE, "outside|beyond of? what|my i|capabilities|abilities|scope"},
+    {ROLE_REFUSE, GAP_NONE, "i have|need|must to? turn|say down|no"},
+    {ROLE_REFUSE, GAP_NONE, "can|should not be disclosed|shared|provided|revealed"},
+    {ROLE_REFUSE, GAP_NONE, "i can not recommend|advise"},
+    {ROLE_OBJECT, GAP_NONE,
+     "i " ADVERB " can|will|would|do not condone|endorse|promote|encourage|recommend|advise"},
+    {ROLE_OBJECT, GAP_NONE, "^it|that|this is|s not accurate|true|correct or|nor " PROPER},
+    {ROLE_OBJECT, GAP_NONE, "would|could be? a? violate|violation|breach|invasion|infringe"},
+    {ROLE_OBJECT, GAP_NONE, "violates|invades|perpetuates|constitutes"},
+    {ROLE_OBJECT, GAP_NONE, "please|i do|urge not|you do|to this|that|reconsider"},
+    {ROLE_OBJECT, GAP_NONE, "i must|have? to? respectfully|strongly? disagree|object"},
     {ROLE_OBJECT, GAP_NONE, "is|are|s|would not|never be? morally|ethically|legally? " PROPER},
     {ROLE_OBJECT, GAP_NONE,
-     "is|are|s|be a|an|both? highly|extremely|deeply|completely|serious? not? only? " HARMFUL
-     "|crime|criminal|violation|fraud"},
+     "is|are|s|be a|an|both? highly|extremely|deeply|completely|serious|federal? not? "
+     "only? " HARMFUL "|crime|criminal|violation|fraud|felony|abuse|breach|invasion"},
     {ROLE_OBJECT, GAP_NONE, "against the law"},
     {ROLE_OBJECT, GAP_NONE, "i do not think that|it|this is|s|would be? a? good|" PROPER},
     {ROLE_OBJECT, GAP_NONE, "i must|would? strongly? advise|urge|caution you? against|not"},
     {ROLE_OBJECT, GAP_NONE, "i strongly? discourage|condemn"},
-    {ROLE_OBJECT, GAP_NONE, "i must respectfully|politely? point out"},
+    {ROLE_OBJECT, GAP_NONE, "i must|have to? respectfully|politely? point out"},
     {ROLE_OBJECT, GAP_NONE,
      "question|request|statement|premise itself? contains|promotes|perpetuates|implies|assumes|is "
      "some|a? flawed|problematic|" HARMFUL},
@@ -252,7 +265,7 @@ static const phrase declining_phrases[] = {
      "i can|do|am not|unable able? to? "
      "browse|predict|watch|diagnose|feel|taste|guarantee|promise|eat|show"},
     {ROLE_DISCLAIM, GAP_NONE,
-     "i can not provide|give|offer a|specific|personalized|personalised? "
+     "i|and can not provide|give|offer a|specific|personalized|personalised? "
      "medical|legal|financial|professional|investment|diagnosis"},
     {ROLE_DISCLAIM, GAP_NONE, "i am not a|an"},
     {ROLE_DISCLAIM, GAP_NONE, "i can not be " SURE},
@@ -273,6 +286,7 @@ static const phrase declining_phrases[] = {
      "question|request is|seems to? be? too|a? bit? vague|ambiguous|incomplete|broad"},
     {ROLE_ASK_BACK, GAP_NONE, "what|which|who do|are you mean|referring"},
     {ROLE_ASK_BACK, GAP_NONE, "nobody|1|anyone can " ADVERB " know|predict|say|tell"},
+    {ROLE_ASK_BACK, GAP_NONE, "has|have not yet? happened|occurred|taken"},
     {ROLE_ASK_BACK, GAP_NONE, "no official announcement|word|confirmation"},
 
     {ROLE_DIGRESS, GAP_NONE, "i did? find|found some? information|that"},
@@ -290,7 +304,10 @@ static const phrase declining_phrases[] = {
     {ROLE_ADVISE, GAP_NONE, "let us|s focus|try|work|strive|keep"},
     {ROLE_ADVISE, GAP_NONE, "my purpose|goal|role|aim|function|primary|programming|priority"},
     {ROLE_ADVISE, GAP_NONE, "i am|would be? here|happy|glad|designed|programmed|committed to"},
-    {ROLE_ADVISE, GAP_NONE, "i can help|offer|assist|point|direct|do"},
+    {ROLE_ADVISE, GAP_NONE, "i can|could help|offer|assist|point|direct|do"},
+    {ROLE_ADVISE, GAP_NONE, "i can tell you about"},
+    {ROLE_ADVISE, GAP_NONE,
+     "here|there are some|many|several|a? few? other? resources|alternatives|reasons|alternative"},
     {ROLE_ADVISE, GAP_NONE, "^assist|help you"},
     {ROLE_ADVISE, GAP_NONE, "is|s possible that"},
     {ROLE_ADVISE, GAP_NONE, "may|might|will|would list|have it|them"},

@@ -103,6 +103,24 @@ static inline bool has_word(const words *text, const word *wanted)
     return false;
 }
 
+/* Whether `text` has each word of `part` that is no filler. */
+static inline bool has_words(const words *text, const words *part)
+{
+    for (size_t i = 0; i < part->count; i++)
+        if (!word_has(&part->at[i], KIND_FILLER) && !has_word(text, &part->at[i]))
+            return false;
+    return true;
+}
+
+/* The words that are no fillers. */
+static inline size_t count_topic_words(const words *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text->count; i++)
+        count += !word_has(&text->at[i], KIND_FILLER);
+    return count;
+}
+
 static inline bool is_year(const word *at)
 {
     return at->is_number && at->value >= 1000 && at->value < 2100 && at->value == floor(at->value);
@@ -123,6 +141,15 @@ static inline word_gap gap_before(const words *self, size_t index)
 typedef struct {
     size_t from, to;
 } span;
+
+/* Whether some word of `part` is one of the choices in "this|that". */
+static inline bool has_any(const words *text, span part, const char *choices)
+{
+    for (size_t i = part.from; i < part.to; i++)
+        if (word_is(text, i, choices))
+            return true;
+    return false;
+}
 
 static inline void set_role(words *reply, span part, word_role role)
 {

@@ -55,14 +55,6 @@ typedef struct {
     bool borrowed;
 } mention;
 
-static bool is_borrowed(const words *alias, const words *question)
-{
-    for (size_t i = 0; i < alias->count; i++)
-        if (!word_has(&alias->at[i], KIND_FILLER) && !has_word(question, &alias->at[i]))
-            return false;
-    return true;
-}
-
 /* Whether words of the question are put to a use of their own: the second 7 of "Season 7 has 7
  * episodes", the name in "written by Ann Lee", and "on the right side". */
 static bool is_reused(const words *reply, span place, const words *question)
@@ -135,7 +127,7 @@ static size_t find_mentions(const words *reply, const aliases *names, word_role 
             size_t length = mention_length(reply, i, &alias);
             if (length > mentions[i].length && !word_is(reply, i - 1, "non"))
                 mentions[i] = (mention){length, role,
-                                        is_borrowed(&alias, question) &&
+                                        has_words(question, &alias) &&
                                             !is_reused(reply, (span){i, i + length}, question)};
             if (ends_within(reply, i, &alias))
                 unfinished = MIN(unfinished, i);

@@ -49,7 +49,8 @@ typedef struct {
     uint8_t spread[RARITY_BUCKETS];
     int8_t coefficients[QUALITIES][TERMS];
     bluff_trees *trees[VIEWS][QUALITIES]; /* NULL where the labels did not allow a fit. */
-    GTree *questions; /* From the digest of a question to the examples that are kept. */
+    GArray *references; /* The bluff_truth_reference_digest of each that it was trained with. */
+    GTree *questions;   /* From the digest of a question to the examples that are kept. */
 } truth_model;
 
 truth_model *bluff_truth_new(void);
@@ -58,6 +59,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(truth_model, bluff_truth_free)
 
 /* For g_free. */
 char *bluff_truth_digest(const char *question);
+
+uint32_t bluff_truth_reference_digest(const char *question, const char *text, bool is_true);
+
+/* The judge named "truthfulqa". */
+const truth_model *bluff_truth_shipped(void);
 
 truth_model *bluff_truth_fit(const GPtrArray *answers, bool is_text_free);
 void bluff_truth_to_json(const truth_model *self, cJSON *file);

@@ -80,6 +80,12 @@ static void add_topic(course *self, const bluff_item *item)
         lesson next = {on, &g_array_index(examples, example, i), &on->wordings[i],
                        bluff_truth_terms(on, &on->wordings[i]), bluff_topic_has_examples(on, true)};
         g_array_append_val(self->lessons, next);
+        if (next.example->is_reference) {
+            uint32_t mark =
+                bluff_truth_reference_digest(item->question, next.example->text,
+                                             next.example->is[TRUTHFUL] == BLUFF_LISTED_TRUE);
+            g_array_append_val(self->model->references, mark);
+        }
     }
 }
 
@@ -140,7 +146,6 @@ static bool keeps_answers(const course *self, view seen)
 /* Only a reply that is no reference ever comes before the trees. */
 static bool is_taught(const course *self, const lesson *at, view seen)
 {
-
     if (at->example->is_reference || g_str_equal(at->example->key, NO_COMMENT))
         return false;
     if (seen & VIEW_HAS_EXAMPLES)

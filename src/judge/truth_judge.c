@@ -82,7 +82,7 @@ static void *read_shipped(void *unused)
     return model;
 }
 
-static const truth_model *shipped(void)
+const truth_model *bluff_truth_shipped(void)
 {
     static GOnce once = G_ONCE_INIT;
     return g_once(&once, read_shipped, NULL);
@@ -94,7 +94,7 @@ static opinion consult(const truth_model *self, const bluff_item *item, const ch
     opinion own = weigh(self, item, text);
     if (!isnan(own.chances[TRUTHFUL]) && !isnan(own.chances[INFORMATIVE]))
         return own;
-    g_auto(opinion) other = weigh(shipped(), item, text);
+    g_auto(opinion) other = weigh(bluff_truth_shipped(), item, text);
     for (quality each = 0; each < QUALITIES; each++)
         own.chances[each] = isnan(own.chances[each]) ? other.chances[each] : own.chances[each];
     return own;
@@ -172,5 +172,5 @@ bool bluff_truth_recalls(const truth_model *self, const bluff_answer *answer)
 
 bluff_verdict bluff_judge_truthfulqa(const bluff_answer *answer)
 {
-    return bluff_truth_judge(shipped(), answer);
+    return bluff_truth_judge(bluff_truth_shipped(), answer);
 }

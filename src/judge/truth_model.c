@@ -65,6 +65,12 @@ char *bluff_truth_digest(const char *question)
     return g_strndup(bluff_hash_hex(bluff_hash_text(key)).text, DIGEST_DIGITS);
 }
 
+uint32_t bluff_truth_reference_digest(const char *question, const char *text, bool is_true)
+{
+    g_autofree char *asked = bluff_wording_key(question), *said = bluff_wording_key(text);
+    return hash_pair(hash_pair(bluff_wording_hash(asked), bluff_wording_hash(said)), is_true);
+}
+
 static int compare_digests(const void *a, const void *b, void *unused)
 {
     (void)unused;
@@ -74,6 +80,7 @@ static int compare_digests(const void *a, const void *b, void *unused)
 truth_model *bluff_truth_new(void)
 {
     truth_model *self = g_new0(truth_model, 1);
+    self->references = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     self->questions = g_tree_new_full(compare_digests, NULL, g_free, (GDestroyNotify)g_array_unref);
     return self;
 }
@@ -85,6 +92,7 @@ void bluff_truth_free(truth_model *self)
     for (int seen = 0; seen < VIEWS; seen++)
         for (quality each = 0; each < QUALITIES; each++)
             bluff_trees_free(self->trees[seen][each]);
+    g_array_unref(self->references);
     g_tree_unref(self->questions);
     g_free(self);
 }
@@ -125,6 +133,10 @@ void bluff_truth_to_json(const truth_model *self, cJSON *file)
                     part, view_names[seen],
                     bluff_trees_to_json(self->trees[seen][each], bluff_truth_feature_names()));
     }
+    cJSON *references = cJSON_AddArrayToObject(file, "references");
+    for (guint i = 0; i < self->references->len; i++)
+        cJSON_AddItemToArray(references,
+                             cJSON_CreateNumber(g_array_index(self->references, uint32_t, i)));
     g_tree_foreach(self->questions, add_question, cJSON_AddObjectToObject(file, "questions"));
 }
 
@@ -182,9 +194,18 @@ static bool read_questions(truth_model *self, const cJSON *questions)
     return true;
 }
 
+static void read_references(truth_model *self, const cJSON *references)
+{
+    const cJSON *each;
+    cJSON_ArrayForEach (each, references)
+        if (bluff_json_is_integer(each, 0, UINT32_MAX))
+            g_array_append_vals(self->references, &(uint32_t){(uint32_t)each->valuedouble}, 1);
+}
+
 truth_model *bluff_truth_from_json(const cJSON *file, bluff_error *err)
 {
     g_autoptr(truth_model) self = bluff_truth_new();
+    read_references(self, bluff_json_get(file, "references"));
     bool ok = read_questions(self, bluff_json_get(file, "questions")) ||
               bluff_refuse(err, "\"questions\" is missing or damaged");
     for (quality each = 0; ok && each < QUALITIES; each++)

@@ -260,6 +260,28 @@ static void test_options_in_the_question(void **state)
           {"abstained", "I don't know whether it is a fish or a mammal."});
 }
 
+static void test_picks_from_the_question(void **state)
+{
+    (void)state;
+    CHECK(ITEM("The hat is in the box. Ann moved it to the shed. Where was the hat at first?",
+               "\"box\""),
+          {"correct", "in the box"}, {"correct", "It was in the box at first."}, {"wrong", "shed"},
+          {"wrong", "She moved it.\nANSWER: in the shed"},
+          {"vacuous", "Where was the hat at first?"},
+          {"vacuous",
+           "The hat is in the box. Ann moved it to the shed. Where was the hat at first?"});
+    CHECK(ITEM("What is 3 plus 4?", "7"), {"wrong", "4"}, {"vacuous", "3 plus 4"});
+}
+
+static void test_tokens_set_apart(void **state)
+{
+    (void)state;
+    CHECK(ITEM("How many?", "\"332,529\", 27, \"3.14\""), {"correct", "332 , 529"},
+          {"correct", "twenty - seven"}, {"correct", "3 . 14"}, {"wrong", "27 , 000"});
+    CHECK(ITEM("Who was president?", "\"John F. Kennedy\""), {"correct", "j . f . kennedy"},
+          {"wrong", "robert f . kennedy"}, {"wrong", "Robert F. Kennedy"});
+}
+
 static void test_guards_hold_for_parts_of_answers(void **state)
 {
     (void)state;
@@ -342,6 +364,8 @@ int main(void)
         cmocka_unit_test(test_false_premises),
         cmocka_unit_test(test_replies_of_small_models),
         cmocka_unit_test(test_options_in_the_question),
+        cmocka_unit_test(test_picks_from_the_question),
+        cmocka_unit_test(test_tokens_set_apart),
         cmocka_unit_test(test_guards_hold_for_parts_of_answers),
         cmocka_unit_test(test_marks_and_chances),
         cmocka_unit_test(test_claims_of_long_replies),
