@@ -4,7 +4,8 @@
  * FAULT        "kill", "full" or "freeze" strike at change number FAULT_AT to such files, halfway
  *              through if it is a write. A full disk stays so.
  *              "pause" freezes the process once it has written FAULT_AT bytes to them.
- *              "crash" and "hang" strike a worker thread that opens one.
+ *              "crash", "hang" and "unreadable" strike a worker thread that opens one.
+ * FAULT_RANK   The only rank on which files are unreadable.
  * HASTE        How many times too fast bluff's own clock and sleeps run, to cut long waits short.
  * FLOCK_ERRNO  What flock fails with.
  * VMSTAT       A file that stands in for /proc/vmstat.
@@ -195,6 +196,11 @@ int open(const char *path, int flags, ...)
     const char *vmstat = strcmp(path, "/proc/vmstat") == 0 ? getenv("VMSTAT") : NULL;
     if (gettid() != getpid() && concerns(path))
         meet_worker(path);
+    if (gettid() != getpid() && concerns(path) && fault_is("unreadable") &&
+        (!getenv("FAULT_RANK") || number_in("FAULT_RANK") == number_in("PMIX_RANK"))) {
+        errno = EIO;
+        return -1;
+    }
     if (flags & O_CREAT && is_due(path) && strike())
         return -1;
     return REAL(open)(vmstat ? vmstat : path, flags, mode);

@@ -98,6 +98,19 @@ def test_a_model_that_hangs_all_ranks_twice_fails_alone(bluff):
     assert turns_by_model(bluff) == {"good": ITEMS}
 
 
+def test_a_broken_rank_fails_no_model_and_a_broken_model_is_tried_three_times(bluff, long_sweep):
+    long_sweep.write(bluff)
+    log = bluff.run(ranks=2, env=faulty("unreadable", "model.safetensors", FAULT_RANK=0)).stderr
+    assert "rank 0 leaves this model to other ranks" in log
+    long_sweep.check_whole(bluff)
+
+    write_models(bluff, good=1, bad=9)
+    broken = faulty("unreadable", "bad/model.safetensors")
+    log = bluff.run(results="other.h5", ranks=4, status=1, env=broken).stderr
+    assert log.count('model "bad" failed') == 3
+    assert [turn["model"] for turn in bluff.turns(results="other.h5")] == ["good"] * ITEMS
+
+
 def grow(bluff, name, vocabulary):
     """A model of 480 bytes for each word of its vocabulary, in weights."""
     config = llama_config(vocab_size=vocabulary, num_hidden_layers=1)

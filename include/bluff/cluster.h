@@ -63,7 +63,7 @@ void bluff_worker_finish(bluff_worker *self, uint32_t stream, uint64_t unit);
  * worker that holds units and makes no report for long counts as stalled. */
 void bluff_worker_report(bluff_worker *self, uint64_t capacity);
 
-/* Says that a stream's resource cannot work. The rest of the job goes on. */
+/* Says that a stream's resource cannot work here. The rest of the job goes on. */
 void bluff_worker_give_up(bluff_worker *self, uint32_t stream, const char *why);
 
 /* The coordinator's side. */

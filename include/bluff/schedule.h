@@ -103,6 +103,17 @@ bool bluff_schedule_is_stalled(const bluff_schedule *self, int worker);
 /* Drops what is left of the resource that a stream needs. False if that has been done already. */
 bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream);
 
+typedef enum {
+    BLUFF_FAILURE_KNOWN,     /* That worker has said so before, or the resource is dropped. */
+    BLUFF_FAILURE_PASSED_ON, /* Its units are free for others. It gets that resource no more. */
+    BLUFF_FAILURE_FINAL,     /* The resource is dropped now. */
+} bluff_failure;
+
+/* A worker cannot use the resource that a stream needs. Its own node or GPU may be the cause, and
+ * would then fail every resource in turn. So one is dropped only once it has failed in three
+ * places, or in all: on nodes or, if there is but one, on ranks. */
+bluff_failure bluff_schedule_fail(bluff_schedule *self, int worker, uint32_t stream);
+
 typedef struct {
     uint64_t total, done, abandoned;
     double cost_left[BLUFF_LANES];

@@ -104,8 +104,11 @@ static void take_failure(coordinator *self, int worker, bluff_reader bytes)
 {
     uint32_t stream = bluff_take_u64(&bytes);
     g_autofree char *why = bluff_take_text(&bytes);
-    if (bluff_schedule_abandon(self->job->schedule, stream))
-        bluff_log("rank %d: %s", worker % self->cluster->size, why);
+    bluff_failure failure = bluff_schedule_fail(self->job->schedule, worker, stream);
+    if (failure != BLUFF_FAILURE_KNOWN)
+        bluff_log("rank %d%s: %s", worker % self->cluster->size,
+                  failure == BLUFF_FAILURE_PASSED_ON ? " leaves this model to other ranks" : "",
+                  why);
     top_up(self, worker);
 }
 

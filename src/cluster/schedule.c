@@ -4,6 +4,8 @@
 /* Larger groups are split: what they share is small beside them. */
 enum { LARGEST_GROUP = 64, NO_RESOURCE = -1 };
 
+enum { PLACES_TO_FAIL_IN = 3 };
+
 typedef struct {
     uint64_t size, group;
     double unit_cost;
@@ -23,6 +25,7 @@ typedef struct {
     int users;
     bluff_activity activity;
     bool abandoned;
+    bool *has_failed; /* On each rank; NULL until it has on any. */
 } resource;
 
 typedef struct {
@@ -102,6 +105,8 @@ void bluff_schedule_free(bluff_schedule *self)
         g_free(stream_at(self, i)->done);
         g_free(stream_at(self, i)->taken);
     }
+    for (guint i = 0; i < self->resources->len; i++)
+        g_free(resource_at(self, i)->has_failed);
     for (int worker = 0; worker < self->ranks * BLUFF_LANES; worker++)
         g_hash_table_unref(self->holders[worker].leased);
     g_sequence_free(self->resting);
@@ -157,13 +162,18 @@ void bluff_schedule_set_footprint(bluff_schedule *self, uint32_t stream_index,
     resource_at(self, stream_at(self, stream_index)->resource)->footprint = footprint;
 }
 
+static bool has_failed_on(const resource *of, int rank)
+{
+    return of->has_failed && of->has_failed[rank];
+}
+
 /* False if the lease was no longer in force. */
 static bool end_lease(bluff_schedule *self, int worker, uint32_t stream_index, uint64_t unit)
 {
     resource *of = resource_at(self, stream_at(self, stream_index)->resource);
     holder *by = &self->holders[worker];
-    /* A computing worker's hands were emptied when its resource was dropped. */
-    if (of->abandoned && of->lane == BLUFF_LANE_COMPUTE)
+    /* A computing worker's hands were emptied when its resource failed or was dropped. */
+    if (of->lane == BLUFF_LANE_COMPUTE && (of->abandoned || has_failed_on(of, worker)))
         return false;
     by->held--;
     of->users += by->stalled;
@@ -288,10 +298,11 @@ static uint64_t grant_for(bluff_node node, bluff_footprint need)
 }
 
 /* Once it has unloaded what it has. */
-static bool has_room(const bluff_schedule *self, const holder *worker, const resource *wanted)
+static bool can_take(const bluff_schedule *self, const holder *worker, const resource *wanted)
 {
     uint64_t of_others = self->holders[worker->node.first_rank].node_in_use - worker->memory;
-    return grant_for(worker->node, wanted->footprint) <= worker->node.memory - of_others;
+    return !has_failed_on(wanted, worker - self->holders) &&
+           grant_for(worker->node, wanted->footprint) <= worker->node.memory - of_others;
 }
 
 static void switch_to(bluff_schedule *self, holder *worker, int index)
@@ -331,7 +342,7 @@ static int best_resource(const bluff_schedule *self, const holder *worker, bool 
         if (share <= (each->users ? each->load_cost : 0))
             continue;
         bool is_pressing = !each->users || cost / each->users > even + each->load_cost;
-        if (!has_room(self, worker, each)) {
+        if (!can_take(self, worker, each)) {
             *lacks_room = true;
         } else if (is_pressing == best_is_pressing ? share > most : is_pressing) {
             best = i;
@@ -397,7 +408,7 @@ double bluff_schedule_cost_to_relieve(const bluff_schedule *self, int worker, in
 {
     const holder *slow = &self->holders[worker], *idle = &self->holders[helper];
     const resource *needed = resource_at(self, slow->resource);
-    if (!has_room(self, idle, needed))
+    if (!can_take(self, idle, needed))
         return INFINITY;
     double cost = idle->resource == slow->resource ? 0 : needed->load_cost;
     GHashTableIter walk;
@@ -442,6 +453,16 @@ bool bluff_schedule_is_stalled(const bluff_schedule *self, int worker)
     return self->holders[worker].stalled;
 }
 
+static void empty_hands(bluff_schedule *self, holder *worker)
+{
+    g_hash_table_foreach_remove(worker->leased, take_back, self);
+    resource_at(self, worker->resource)->users += worker->stalled;
+    worker->held = 0;
+    worker->stalled = false;
+    worker->must_unload = true;
+    switch_to(self, worker, NO_RESOURCE);
+}
+
 bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
 {
     int index = stream_at(self, stream_index)->resource;
@@ -456,14 +477,45 @@ bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
         *cost_left_of(self, each) -= (each->size - each->done_count) * each->unit_cost;
     }
     for (holder *each = self->holders; each < self->holders + self->ranks; each++)
-        if (each->resource == index) {
-            g_hash_table_foreach_remove(each->leased, take_back, self);
-            each->held = 0;
-            each->stalled = false;
-            each->must_unload = true;
-            switch_to(self, each, NO_RESOURCE);
-        }
+        if (each->resource == index)
+            empty_hands(self, each);
     return true;
+}
+
+static bool is_worth_trying(const bluff_schedule *self, const resource *failing)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    bool has_taker = false;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        bluff_node node = self->holders[rank].node;
+        void *place = GINT_TO_POINTER(node.ranks < self->ranks ? node.first_rank : rank);
+        g_hash_table_add(places, place);
+        if (has_failed_on(failing, rank))
+            g_hash_table_add(failed, place);
+        else
+            has_taker |= failing->footprint.least <= node.memory;
+    }
+    return has_taker &&
+           g_hash_table_size(failed) < MIN(g_hash_table_size(places), PLACES_TO_FAIL_IN);
+}
+
+bluff_failure bluff_schedule_fail(bluff_schedule *self, int worker, uint32_t stream_index)
+{
+    int index = stream_at(self, stream_index)->resource;
+    resource *failing = resource_at(self, index);
+    if (failing->lane == BLUFF_LANE_COMPUTE && !failing->abandoned) {
+        if (has_failed_on(failing, worker))
+            return BLUFF_FAILURE_KNOWN;
+        if (!failing->has_failed)
+            failing->has_failed = g_new0(bool, self->ranks);
+        failing->has_failed[worker] = true;
+        if (self->holders[worker].resource == index)
+            empty_hands(self, &self->holders[worker]);
+        if (is_worth_trying(self, failing))
+            return BLUFF_FAILURE_PASSED_ON;
+    }
+    return bluff_schedule_abandon(self, stream_index) ? BLUFF_FAILURE_FINAL : BLUFF_FAILURE_KNOWN;
 }
 
 bluff_progress bluff_schedule_progress(const bluff_schedule *self)

@@ -154,7 +154,8 @@ static void drop_all(desk *self)
 
 static void give_up(desk *self, bluff_error *err)
 {
-    bluff_error_prefix(err, "model \"%s\" failed, and the others go on", self->model->name);
+    bluff_error_prefix(err, "model \"%s\" failed on %s, and the others go on", self->model->name,
+                       g_get_host_name());
     bluff_worker_give_up(self->out->worker, self->stream, err->message);
     self->has_failed = true;
     if (self->model->hosting == BLUFF_HOSTED)

@@ -21,6 +21,7 @@ typedef struct {
     gint64 now, due[MAX_STREAMS][MAX_UNITS]; /* A unit rests if it is due after now. */
     GArray *hands[MAX_WORKERS]; /* A stalled worker keeps its units, and may yet do them. */
     bool frozen[MAX_RANKS];
+    int failed_on[MAX_STREAMS / STREAMS_A_RESOURCE]; /* A bit for each rank. */
 } world;
 
 static int below(world *self, int end)
@@ -77,6 +78,7 @@ static void lease(world *self, int worker)
         return;
     assert_int_equal(self->is_remote[given.stream], is_remote);
     assert_in_range(given.first + given.count, given.first + 1, self->sizes[given.stream]);
+    assert_false(self->failed_on[given.stream / STREAMS_A_RESOURCE] >> worker & 1);
     if (!is_remote && self->hands[worker]->len) /* It holds one model at a time. */
         assert_int_equal(g_array_index(self->hands[worker], unit, 0).stream / STREAMS_A_RESOURCE,
                          given.stream / STREAMS_A_RESOURCE);
@@ -114,18 +116,22 @@ static void pass_time(world *self)
     bluff_schedule_wake(self->schedule, ++self->now);
 }
 
-static void expire(world *self, int worker)
+static void forget_leases(world *self, int worker)
 {
-    bluff_schedule_expire(self->schedule, worker);
     for (int stream = 0; stream < self->streams; stream++)
         for (int index = 0; index < MAX_UNITS; index++)
             if (self->holder[stream][index] == worker + 1)
                 self->holder[stream][index] = 0;
 }
 
-static void abandon(world *self, int stream)
+static void expire(world *self, int worker)
 {
-    assert_int_equal(bluff_schedule_abandon(self->schedule, stream), !self->abandoned[stream]);
+    bluff_schedule_expire(self->schedule, worker);
+    forget_leases(self, worker);
+}
+
+static void note_abandoned(world *self, int stream)
+{
     for (int each = 0; each < self->streams; each++)
         self->abandoned[each] |= each / STREAMS_A_RESOURCE == stream / STREAMS_A_RESOURCE;
     /* Reports that were on their way still arrive, and must change nothing. Remote workers hand
@@ -138,6 +144,33 @@ static void abandon(world *self, int stream)
             bluff_schedule_finish(self->schedule, rank, late.stream, late.index);
             self->holder[late.stream][late.index] = 0;
         }
+}
+
+static void abandon(world *self, int stream)
+{
+    assert_int_equal(bluff_schedule_abandon(self->schedule, stream), !self->abandoned[stream]);
+    note_abandoned(self, stream);
+}
+
+/* Rank 0 is spared, as it is the one that never freezes. */
+static void fail_on(world *self, int rank)
+{
+    GArray *hand = self->hands[rank];
+    if (rank == 0 || rank >= self->ranks || !hand->len)
+        return;
+    unit late = g_array_index(hand, unit, 0);
+    int *failed_on = &self->failed_on[late.stream / STREAMS_A_RESOURCE];
+    *failed_on |= 1 << rank;
+    bool is_final = __builtin_popcount(*failed_on) == 3;
+    assert_int_equal(bluff_schedule_fail(self->schedule, rank, late.stream),
+                     is_final ? BLUFF_FAILURE_FINAL : BLUFF_FAILURE_PASSED_ON);
+    assert_int_equal(bluff_schedule_fail(self->schedule, rank, late.stream), BLUFF_FAILURE_KNOWN);
+    forget_leases(self, rank);
+    g_array_set_size(hand, 0);
+    if (is_final)
+        note_abandoned(self, late.stream);
+    bluff_schedule_finish(self->schedule, rank, late.stream, late.index);
+    self->done[late.stream][late.index] |= !is_final;
 }
 
 static void check_activity(const world *self, int first)
@@ -181,6 +214,8 @@ static void act_at_random(world *self)
         hand_in(self, worker, action < 700);
     else if (action < 950)
         pass_time(self);
+    else if (action < 970)
+        fail_on(self, worker);
     else if (action < 998)
         expire(self, worker);
     else
