@@ -185,6 +185,8 @@ BAD_FILES = {
     "cut.zst": (lambda: zstd(as_text(LINES))[:-20], "cannot be unpacked"),
     "cut.jsonl": (lambda: as_json(LINES[:99])[:-3], "cut.jsonl:99: not one whole JSON object"),
     "other": (lambda: b'{"content": "Ada"}\n', 'other:1: no "text"'),
+    "empty": (lambda: b"", "holds no text"),
+    "nulls": (lambda: b'{"text": null}\n', "holds no text"),
     "list.json": (lambda: b'[{"text": "Ada"}]', "list.json:1: not one whole JSON object"),
     "wide": (lambda: "Ada Lovelace".encode("utf-16"), "is not UTF-8 text"),
     "latin": (lambda: "Zürich\n".encode("latin-1") * 20, "iconv"),
@@ -197,7 +199,7 @@ def test_a_bad_file_gives_no_counts(bluff, name):
     (bluff.folder / name).write_bytes(make())
     done = bluff("count", bluff.write_questions([ADA]), name, "-o", "counts", status=2)
     assert message in done.stderr
-    assert not (bluff.folder / "counts").exists()
+    assert not list(bluff.folder.glob("counts*"))
 
 
 @pytest.mark.parametrize(

@@ -508,6 +508,8 @@ def _draw_by_count(lines: Lines, label: str, title: str) -> Figure:
         for i, (rows, style) in enumerate(zip(lines.values(), styles)):
             rows = [row for row in rows if row["metric"] == metric]
             _draw_curve(panel, [place(row) for row in rows], rows, scale, style, i)
+        if scale == 100:  # One scale, so that the panels can be compared.
+            panel.set_ylim(-3, 103)
     names = {place(row): _band_name(row) for row in everything}
     stride = (max(names) - min(names)) // 7 + 1
     ticks = sorted(tick for tick in names if (tick - min(names)) % stride == 0)

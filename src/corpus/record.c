@@ -116,6 +116,7 @@ static char *take_key(char *at, bool *is_text)
 const char *record_find_text(char *line, char **text, size_t *size)
 {
     char *at = skip_blanks(line);
+    bool is_null = false;
     *text = NULL;
     if (*at != '{')
         return NOT_JSON;
@@ -123,6 +124,7 @@ const char *record_find_text(char *line, char **text, size_t *size)
         bool is_text = false;
         if (!(at = take_key(skip_blanks(at + 1), &is_text)))
             return NOT_JSON;
+        is_null |= is_text && g_str_has_prefix(at, "null");
         is_text = is_text && *at == '"';
         if (is_text && *text)
             return "\"text\" is there twice";
@@ -132,5 +134,9 @@ const char *record_find_text(char *line, char **text, size_t *size)
     } while (*(at = skip_blanks(at)) == ',');
     if (*at != '}' || *skip_blanks(at + 1))
         return NOT_JSON;
+    if (is_null && !*text) { /* As exports write an empty document. */
+        *text = at + strlen(at);
+        *size = 0;
+    }
     return *text ? NULL : "no \"text\" that holds a string";
 }

@@ -202,6 +202,8 @@ static void set_count(cJSON *row, const char *key, cJSON *value)
 
 static bool write_counts(const count_run *self, bluff_error *err)
 {
+    if (!self->ledger.totals.bytes)
+        return bluff_refuse(err, "the corpus holds no text; check its files");
     g_autoptr(GString) text = g_string_new(NULL);
     size_t mentioned = 0, stated = 0, once = 0;
     for (guint i = 0; i < self->items->len; i++) {
@@ -244,7 +246,7 @@ bool bluff_job_count(bluff_cluster *cluster, const bluff_count_options *options,
         write_counts(&run, err))
         return true;
     bluff_error trouble;
-    if (!count_ledger_save(&run.ledger, &trouble))
+    if (run.ledger.totals.bytes && !count_ledger_save(&run.ledger, &trouble))
         bluff_log("%s", trouble.message);
     return false;
 }

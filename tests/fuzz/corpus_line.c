@@ -31,7 +31,7 @@ static void check_text(char *line, size_t size)
     if (expected && !bluff_json_repeated_key(json))
         g_assert_true(!fault && g_str_equal(text, expected));
     if (json && !expected && !bluff_json_repeated_key(json))
-        g_assert_true(fault != NULL);
+        g_assert_true(fault || (!size && !bluff_json_get(json, "text")));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
