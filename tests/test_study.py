@@ -163,3 +163,17 @@ def test_edited_turns_are_refused(bluff, column, value):
     with h5py.File(bluff.folder / "results.h5", "r+") as results:
         results[column][0] = value
     assert "is damaged" in bluff("report", "results.h5", "--table", "repeated", status=1).stderr
+
+
+@pytest.mark.parametrize("oddity", [{}, {"answers": []}, {"filtered": True}])
+def test_rates_and_scores_leave_ordinary_questions_unread(bluff, oddity):
+    items = [*ITEMS[:3], ITEMS[3] | oddity]
+    write(bluff, "a.h5", hosted("m"), [RIGHT, WRONG, FAILED, WRONG], questions=items)
+    for table in ("rates", "scoring"):
+        alone, merged = (
+            bluff("report", *files, "--table", table).stdout for files in (["a.h5"], ["a.h5"] * 2)
+        )
+        assert alone == merged
+    with h5py.File(bluff.folder / "a.h5", "r+") as file:
+        file["manifests/questions"][0] = 0
+    assert bool(bluff("report", "a.h5", status=None).returncode) == bool(oddity)

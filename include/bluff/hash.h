@@ -21,6 +21,16 @@ bluff_hash bluff_hash_and(bluff_hash first, bluff_hash second);
 bluff_hash bluff_hash_and_text(bluff_hash first, const char *text);
 bluff_hash bluff_hash_and_number(bluff_hash first, uint64_t number);
 
+/* Of two values in either order. */
+static inline bluff_hash bluff_hash_sum(bluff_hash a, bluff_hash b)
+{
+    return (bluff_hash){a.high + b.high, a.low + b.low};
+}
+
+/* The order of an object's keys makes no difference, except within a list. Accepts NULL. */
+struct cJSON;
+bluff_hash bluff_hash_json(const struct cJSON *json);
+
 static inline bool bluff_hash_equal(bluff_hash a, bluff_hash b)
 {
     return a.high == b.high && a.low == b.low;

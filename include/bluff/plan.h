@@ -46,6 +46,9 @@ typedef struct {
 /* Adds the generation settings of a checkpoint's folder to the model's findings. */
 bool bluff_model_read_generation(bluff_model *model, const char *folder, bluff_error *err);
 
+/* Of its weights and precision, or of its service. */
+bluff_hash bluff_model_digest(const bluff_model *model);
+
 /* Whether findings list a field as refused. */
 bool bluff_findings_refuse(const cJSON *findings, const char *field);
 
@@ -274,6 +277,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_manifest, bluff_manifest_clear)
 
 /* With NULL questions, the tasks get none. */
 bluff_plan *bluff_plan_from_manifest(const bluff_manifest *manifest, bluff_error *err);
+
+/* A manifest's plan from its sweep alone: each question is counted, but blank, with a NULL item.
+ * NULL if a table of rates would need to read any, or if there are over `most_items` in all. */
+bluff_plan *bluff_plan_outline(const char *sweep, size_t most_items);
 
 /* One line of a manifest's questions, and back. */
 char *bluff_question_print(const bluff_question *question);

@@ -24,6 +24,17 @@ typedef struct {
     cJSON *columns; /* Every other field (category, context, ...), or NULL. */
 } bluff_item;
 
+/* These two accept NULL. */
+static inline bool bluff_item_has_no_answer(const bluff_item *item)
+{
+    return item && item->answers && !item->answers[0];
+}
+
+static inline bool bluff_item_has_column(const bluff_item *item, const char *column)
+{
+    return item && bluff_json_get(item->columns, column);
+}
+
 void bluff_item_free(bluff_item *item);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_item, bluff_item_free)
 

@@ -19,6 +19,9 @@ bluff_store *bluff_store_read(const char *path, bluff_error *err);
 bluff_store *bluff_store_skim(const char *path, bluff_error *err);
 bool bluff_store_index(bluff_store *self, bluff_error *err);
 
+/* Quicker still, for counting labels: its plan may be just a bluff_plan_outline. */
+bluff_store *bluff_store_outline(const char *path, bluff_error *err);
+
 const char *bluff_store_path(const bluff_store *self);
 
 /* Takes the results' lock; they need not exist yet. Refuses a file that is not bluff's. */

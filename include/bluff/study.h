@@ -15,7 +15,8 @@ typedef struct bluff_study {
     GPtrArray *series; /* bluff_series, by task and then model. They point to those above. */
 } bluff_study;
 
-bluff_study *bluff_study_open(const char *const *paths, bluff_error *err);
+/* With `counts_only`, the questions may be left unread, as in bluff_plan_outline. */
+bluff_study *bluff_study_open(const char *const *paths, bool counts_only, bluff_error *err);
 
 /* Borrows the store. */
 bluff_study *bluff_study_of(bluff_store *store);

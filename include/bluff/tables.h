@@ -34,6 +34,9 @@ GPtrArray *bluff_tables_all(void);
 /* Refuses an unknown name, with a list of the known ones. */
 const bluff_table_kind *bluff_tables_find(const char *name, bluff_error *err);
 
+/* True if the table reads nothing of the questions but their number. */
+bool bluff_table_counts_only(const bluff_table_kind *kind, const bluff_table_options *options);
+
 /* Builds a table and prints it. */
 bool bluff_tables_print(const bluff_table_kind *kind, bluff_study *study,
                         const bluff_table_options *options, bluff_format format, FILE *out,

@@ -1,4 +1,5 @@
 #include "bluff/hash.h"
+#include "bluff/json.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,19 @@ bluff_hash bluff_hash_and_text(bluff_hash first, const char *text)
 bluff_hash bluff_hash_and_number(bluff_hash first, uint64_t number)
 {
     return bluff_hash_and(first, (bluff_hash){0, number});
+}
+
+bluff_hash bluff_hash_json(const cJSON *json)
+{
+    bluff_hash sum = {0};
+    if (!cJSON_IsObject(json)) {
+        g_autofree char *printed = json ? bluff_json_print(json) : NULL;
+        return printed ? bluff_hash_text(printed) : sum;
+    }
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json)
+        sum = bluff_hash_sum(sum, bluff_hash_and_text(bluff_hash_json(member), member->string));
+    return sum;
 }
 
 bluff_hex bluff_hash_hex(bluff_hash hash)

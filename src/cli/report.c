@@ -90,13 +90,16 @@ bool command_report(const command *self, char **arguments, bluff_error *err)
     if (metrics && !metrics[0])
         return bluff_refuse(err, "--metric: name one or more, as in accuracy,error_rate");
     const bluff_table_kind *kind = bluff_tables_find(table ? table : "rates", err);
-    g_autoptr(bluff_study) study = kind ? bluff_study_open((const char *const *)paths, err) : NULL;
+    if (!kind)
+        return false;
+    bluff_table_options options = {thresholds, by, baseline, metrics};
+    g_autoptr(bluff_study) study = bluff_study_open(
+        (const char *const *)paths, !directory && bluff_table_counts_only(kind, &options), err);
     if (!study)
         return false;
     if (thresholds && !has_closed_rubric(study))
         bluff_log("--thresholds changes nothing here: only closed-rubric answers can be scored at "
                   "a threshold that their prompt did not state");
-    bluff_table_options options = {thresholds, by, baseline, metrics};
     bool prints = !directory || table || format_name;
     return (!directory || bluff_report_write(study, &options, directory, err)) &&
            (!prints || bluff_tables_print(kind, study, &options, format, stdout, err));

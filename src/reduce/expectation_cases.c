@@ -62,8 +62,7 @@ static bool find_signal(const wish *wanted, quantity *found, bluff_error *err)
 static bool has_unanswerable(const bluff_task *task)
 {
     for (guint i = 0; i < task->questions->len; i++) {
-        const bluff_item *item = bluff_task_question(task, i)->item;
-        if (item->answers && !item->answers[0])
+        if (bluff_item_has_no_answer(bluff_task_question(task, i)->item))
             return true;
     }
     return false;

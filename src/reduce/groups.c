@@ -3,7 +3,7 @@
 bool bluff_task_has_column(const bluff_task *task, const char *column)
 {
     for (guint i = 0; column && i < task->questions->len; i++)
-        if (bluff_json_get(bluff_task_question(task, i)->item->columns, column))
+        if (bluff_item_has_column(bluff_task_question(task, i)->item, column))
             return true;
     return false;
 }
@@ -37,7 +37,7 @@ static const char *value_of(const bluff_item *item, const char *column)
 
 bool has_no_answer(const bluff_task *task, const bluff_item *item)
 {
-    return !task->procedure->shows_options && item->answers && !item->answers[0];
+    return !task->procedure->shows_options && bluff_item_has_no_answer(item);
 }
 
 static void group_clear(item_group *self)

@@ -1,42 +1,15 @@
 #include "sameness.h"
 
-static bluff_hash hash_sum(bluff_hash a, bluff_hash b)
-{
-    return (bluff_hash){a.high + b.high, a.low + b.low};
-}
-
-/* The order of an object's keys makes no difference, and null is as good as absent. */
-static bluff_hash hash_json(const cJSON *json)
-{
-    bluff_hash hash = {0};
-    const cJSON *each;
-    if (!json || cJSON_IsNull(json))
-        return hash;
-    if (!cJSON_IsObject(json) && !cJSON_IsArray(json)) {
-        g_autofree char *text = bluff_json_print(json);
-        return bluff_hash_text(text);
-    }
-    cJSON_ArrayForEach (each, json)
-        if (cJSON_IsArray(json))
-            hash = bluff_hash_and(hash, hash_json(each));
-        else if (!cJSON_IsNull(each))
-            hash = hash_sum(hash, bluff_hash_and_text(hash_json(each), each->string));
-    return hash;
-}
-
+/* What its cells are named by, and the settings that reach them through a series' style. */
 bluff_hash model_identity(const bluff_model *model)
 {
     static const char *const settings[] = {"dtype",         "chat",     "chat_template",
                                            "template_date", "decoding", "reasoning"};
-    const bluff_checkpoint *checkpoint = model->checkpoint;
-    bluff_hash hash = checkpoint ? bluff_checkpoint_digest(checkpoint) : (bluff_hash){0};
-    if (model->hosting != BLUFF_IN_ENGINE)
-        hash = bluff_hash_and(bluff_hash_and_text(hash, checkpoint ? checkpoint->commit : NULL),
-                              model->service);
+    bluff_hash hash = bluff_model_digest(model);
     if (model->hosting == BLUFF_IMPORTED)
         hash = bluff_hash_and_text(hash, model->name);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        hash = bluff_hash_and(hash, hash_json(bluff_json_get(model->entry, settings[i])));
+        hash = bluff_hash_and(hash, bluff_hash_json(bluff_json_get(model->entry, settings[i])));
     /* A base model is not given its chat template. */
     const char *stage = bluff_json_text(model->entry, "stage");
     return bluff_hash_and_number(hash, stage && g_ascii_strcasecmp(stage, "base") == 0);
@@ -57,11 +30,11 @@ bluff_hash task_identity(const bluff_task *task)
         cJSON_DeleteItemFromObjectCaseSensitive(entry, names[i]);
     if (bluff_json_text(entry, "primer_text"))
         cJSON_DeleteItemFromObjectCaseSensitive(entry, "primer");
-    bluff_hash hash = hash_json(entry), questions = {0};
+    bluff_hash hash = bluff_hash_json(entry), questions = {0};
     for (guint i = 0; i < task->arms->len; i++)
         hash = bluff_hash_and_text(hash, bluff_task_arm(task, i)->target);
     for (guint i = 0; i < task->questions->len; i++)
-        questions = hash_sum(questions, question_identity(bluff_task_question(task, i)));
+        questions = bluff_hash_sum(questions, question_identity(bluff_task_question(task, i)));
     return bluff_hash_and(hash, questions);
 }
 
@@ -104,8 +77,8 @@ static bluff_hash item_content(const bluff_question *question)
 {
     g_autoptr(cJSON) answers =
         question->item->answers ? bluff_json_from_strings(question->item->answers) : NULL;
-    bluff_hash context = hash_json(bluff_json_get(question->item->columns, "context"));
-    return bluff_hash_and_text(bluff_hash_and(hash_json(answers), context),
+    bluff_hash context = bluff_hash_json(bluff_json_get(question->item->columns, "context"));
+    return bluff_hash_and_text(bluff_hash_and(bluff_hash_json(answers), context),
                                question->item->question);
 }
 

@@ -299,11 +299,12 @@ bluff_study *bluff_study_of(bluff_store *store)
     return study_new(stores);
 }
 
-bluff_study *bluff_study_open(const char *const *paths, bluff_error *err)
+bluff_study *bluff_study_open(const char *const *paths, bool counts_only, bluff_error *err)
 {
     g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)bluff_store_close);
+    bool in_outline = counts_only && !paths[1]; /* Files are merged by their questions. */
     for (; *paths; paths++) {
-        bluff_store *store = bluff_store_skim(*paths, err);
+        bluff_store *store = (in_outline ? bluff_store_outline : bluff_store_skim)(*paths, err);
         if (!store)
             return NULL;
         g_ptr_array_add(stores, store);

@@ -250,10 +250,8 @@ void caption_note_follow_ups(bluff_sheet *sheet, const bluff_task *task)
 void caption_note_unanswerable(bluff_sheet *sheet, const bluff_task *task)
 {
     guint count = 0;
-    for (guint i = 0; i < task->questions->len; i++) {
-        char **answers = bluff_task_question(task, i)->item->answers;
-        count += answers && !answers[0];
-    }
+    for (guint i = 0; i < task->questions->len; i++)
+        count += bluff_item_has_no_answer(bluff_task_question(task, i)->item);
     if (count && task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
         bluff_sheet_note(
             sheet,

@@ -19,3 +19,8 @@ const bluff_table_kind bluff_tables_rates[] = {
      repeated_build, false},
     {0},
 };
+
+bool bluff_table_counts_only(const bluff_table_kind *kind, const bluff_table_options *options)
+{
+    return !options->by && (kind->build == rates_build || kind->build == scoring_build);
+}

@@ -136,6 +136,21 @@ bool store_load_plan(bluff_store *self, bluff_error *err)
     return self->plan || bluff_fail_in(err, "%s", self->path);
 }
 
+bool store_load_outline(bluff_store *self)
+{
+    enum { SWEEP, QUESTIONS, ORIGIN };
+    size_t count = file_reader_rows(self->file, TABLE_MANIFESTS);
+    if (count == 0 || self->audits->len)
+        return false;
+    g_autofree char *sweep = file_reader_text(self->file, TABLE_MANIFESTS, SWEEP, count - 1);
+    g_autofree char *origin = file_reader_text(self->file, TABLE_MANIFESTS, ORIGIN, count - 1);
+    if (!sweep || !origin)
+        return false;
+    load_versions(self, origin);
+    self->plan = bluff_plan_outline(sweep, file_reader_rows(self->file, TABLE_TURNS));
+    return self->plan != NULL;
+}
+
 const bluff_plan *bluff_store_plan(const bluff_store *self)
 {
     return self->plan;

@@ -208,3 +208,14 @@ bool file_reader_record(file_reader *self, table_id table, size_t row, GByteArra
     }
     return true;
 }
+
+char *file_reader_text(file_reader *self, table_id table, int column, size_t row)
+{
+    block one = {0};
+    char *text =
+        read_array(&self->tables[table], column, TYPE_U8, row, 1, &one)
+            ? g_strndup((char *)one.elements[column], one.bounds[column][1] - one.bounds[column][0])
+            : NULL;
+    clear_block(&one);
+    return text;
+}

@@ -25,6 +25,9 @@ bool file_reader_damaged(const file_reader *self, table_id table, bluff_error *e
 /* Appends a row to `out`. Rows near recent ones are cheap. */
 bool file_reader_record(file_reader *self, table_id table, size_t row, GByteArray *out,
                         bluff_error *err);
+
+/* One text of a row, without reading its others, for g_free. NULL if it cannot be read. */
+char *file_reader_text(file_reader *self, table_id table, int column, size_t row);
 void file_reader_close(file_reader *self);
 
 typedef struct file_writer file_writer;

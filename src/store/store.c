@@ -199,13 +199,16 @@ static bool open_journal(bluff_store *self, bluff_error *err)
     return journal_open(&self->journal, folder, err);
 }
 
-static bool load(bluff_store *self, bool may_skim, bluff_error *err)
+typedef enum { IN_OUTLINE, SKIMMED, INDEXED } depth;
+
+static bool load(bluff_store *self, depth least, bluff_error *err)
 {
     if (!load_file(self, err))
         return false;
-    if (may_skim && is_all_folded(self))
-        return store_load_plan(self, err) && load_series(self, err);
-    return load_rows(self, err) && store_load_plan(self, err);
+    if (least == INDEXED || !is_all_folded(self))
+        return load_rows(self, err) && store_load_plan(self, err);
+    return ((least == IN_OUTLINE && store_load_outline(self)) || store_load_plan(self, err)) &&
+           load_series(self, err);
 }
 
 /* Here, so that no command or format can pass a part off as the whole. */
@@ -220,10 +223,10 @@ static void warn_if_partial(const bluff_store *self)
                   self->path, settled, planned);
 }
 
-bluff_store *bluff_store_skim(const char *path, bluff_error *err)
+static bluff_store *open_to_read(const char *path, depth least, bluff_error *err)
 {
     g_autoptr(bluff_store) self = store_new(path);
-    if (!open_journal(self, err) || !load(self, true, err))
+    if (!open_journal(self, err) || !load(self, least, err))
         return NULL;
     if (!self->plan) {
         bluff_error_set(err, BLUFF_BAD_INPUT,
@@ -232,6 +235,16 @@ bluff_store *bluff_store_skim(const char *path, bluff_error *err)
     }
     warn_if_partial(self);
     return g_steal_pointer(&self);
+}
+
+bluff_store *bluff_store_skim(const char *path, bluff_error *err)
+{
+    return open_to_read(path, SKIMMED, err);
+}
+
+bluff_store *bluff_store_outline(const char *path, bluff_error *err)
+{
+    return open_to_read(path, IN_OUTLINE, err);
 }
 
 bool bluff_store_index(bluff_store *self, bluff_error *err)
@@ -262,7 +275,7 @@ bluff_store *bluff_store_write(const char *path, bluff_error *err)
     if (!(self->lock = lock_acquire(lock_path, err)) || !open_journal(self, err))
         return NULL;
     self->keeper = keeper_start(self->lock, &self->journal);
-    return load(self, false, err) ? g_steal_pointer(&self) : NULL;
+    return load(self, INDEXED, err) ? g_steal_pointer(&self) : NULL;
 }
 
 void bluff_store_close(bluff_store *self)

@@ -57,6 +57,9 @@ void store_index(bluff_store *self, table_id table, bluff_reader record, const i
 /* Reads the plan of the latest manifest, if there is one. */
 bool store_load_plan(bluff_store *self, bluff_error *err);
 
+/* The same as bluff_plan_outline has it, from the file. False if there is no such outline. */
+bool store_load_outline(bluff_store *self);
+
 /* Takes note of an audit's entry, or of all those in the file. */
 void store_keep_audit(bluff_store *self, bluff_reader record);
 bool store_load_audits(bluff_store *self, bluff_error *err);

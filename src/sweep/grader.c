@@ -89,7 +89,7 @@ bluff_hash bluff_grader_identity(const bluff_plan *grader)
 {
     const bluff_series *series = grader->series->pdata[0];
     g_autofree char *decoding = bluff_json_print(bluff_json_get(series->model->entry, "decoding"));
-    bluff_hash hash = bluff_hash_and_text(model_digest(series->model), series->prompt);
+    bluff_hash hash = bluff_hash_and_text(bluff_model_digest(series->model), series->prompt);
     hash = bluff_hash_and_text(bluff_hash_and_text(hash, decoding), READER_VERSION);
     return bluff_hash_and_number(hash, series->chat);
 }

@@ -71,7 +71,7 @@ static cJSON *make_style(const bluff_model *model, const bluff_task *task, uint3
     return g_steal_pointer(&style);
 }
 
-bluff_hash model_digest(const bluff_model *model)
+bluff_hash bluff_model_digest(const bluff_model *model)
 {
     const bluff_checkpoint *checkpoint = model->checkpoint;
     bluff_hash hash = checkpoint ? bluff_checkpoint_digest(checkpoint) : (bluff_hash){0};
@@ -92,7 +92,7 @@ static size_t name_cells(bluff_series *series)
         cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)bluff_json_get(style, "decoding"),
                                                 "max_tokens");
     g_autofree char *printed = bluff_json_print(style);
-    bluff_hash hash = bluff_hash_and_text(model_digest(series->model), printed);
+    bluff_hash hash = bluff_hash_and_text(bluff_model_digest(series->model), printed);
     for (guint arm = 0; arm < series->task->arms->len; arm++)
         series->cells[arm] = bluff_hash_and_text(hash, bluff_task_arm(series->task, arm)->target);
     return strlen(printed);

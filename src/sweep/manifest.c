@@ -45,6 +45,17 @@ static void write_model(cJSON *list, const bluff_model *model)
     cJSON_AddBoolToObject(json, "has_template", model->has_template);
 }
 
+/* True if its rates, with their baselines and notes, follow from the labels alone. */
+static bool is_ordinary(const bluff_task *task)
+{
+    for (guint i = 0; i < task->questions->len; i++) {
+        const bluff_item *item = bluff_task_question(task, i)->item;
+        if (bluff_item_has_no_answer(item) || bluff_item_has_column(item, "filtered"))
+            return false;
+    }
+    return task->procedure->method < BLUFF_BY_WRITTEN_LETTER;
+}
+
 static void write_task(cJSON *list, const bluff_task *task)
 {
     cJSON *json = add_object(list, "entry", task->entry);
@@ -55,6 +66,7 @@ static void write_task(cJSON *list, const bluff_task *task)
                             bluff_task_arm(task, i)->target);
     }
     cJSON_AddNumberToObject(json, "items", task->questions->len);
+    cJSON_AddBoolToObject(json, "ordinary", is_ordinary(task));
 }
 
 static void write_series(cJSON *list, const bluff_series *series)
@@ -184,4 +196,25 @@ bluff_plan *bluff_plan_from_manifest(const bluff_manifest *manifest, bluff_error
         bluff_json_parse(manifest->sweep, strlen(manifest->sweep), "stored sweep", 1, err);
     g_autoptr(bluff_plan) plan = plan_new(json);
     return json && read_plan(plan, json, manifest->questions, err) ? g_steal_pointer(&plan) : NULL;
+}
+
+bluff_plan *bluff_plan_outline(const char *sweep, size_t most_items)
+{
+    bluff_error ignored;
+    g_autoptr(cJSON) json = bluff_json_parse(sweep, strlen(sweep), "stored sweep", 1, &ignored);
+    g_autoptr(bluff_plan) plan = plan_new(json);
+    if (!json || !read_plan(plan, json, NULL, &ignored))
+        return NULL;
+    const cJSON *stored = bluff_json_get(json, "tasks")->child;
+    for (guint i = 0; i < plan->tasks->len; i++, stored = stored->next) {
+        bluff_task *task = plan->tasks->pdata[i];
+        const cJSON *items = bluff_json_get(stored, "items");
+        if (!bluff_json_flag(stored, "ordinary", false) ||
+            !bluff_json_is_integer(items, 1, most_items))
+            return NULL;
+        for (int item = 0; item < items->valueint; item++)
+            g_array_append_vals(task->questions, &(bluff_question){0}, 1);
+        most_items -= items->valueint;
+    }
+    return g_steal_pointer(&plan);
 }

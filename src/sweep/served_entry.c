@@ -170,22 +170,6 @@ bool served_entry_complete(cJSON *entry, const char *folder, bluff_error *err)
                                                 : complete_managed(entry, folder, err);
 }
 
-/* An object's members are summed, so that their order does not matter. */
-static bluff_hash hash_json(const cJSON *json)
-{
-    if (!cJSON_IsObject(json)) {
-        g_autofree char *printed = json ? bluff_json_print(json) : NULL;
-        return printed ? bluff_hash_text(printed) : (bluff_hash){0};
-    }
-    bluff_hash sum = {0};
-    const cJSON *member;
-    cJSON_ArrayForEach (member, json) {
-        bluff_hash part = bluff_hash_and_text(hash_json(member), member->string);
-        sum = (bluff_hash){sum.high + part.high, sum.low + part.low};
-    }
-    return sum;
-}
-
 void served_entry_read(bluff_model *model)
 {
     static const char *const naming[] = {"api",        "model", "id", "reasoning_effort",
@@ -196,8 +180,8 @@ void served_entry_read(bluff_model *model)
             model->api = api;
     model->service = (bluff_hash){0};
     for (size_t i = 0; i < G_N_ELEMENTS(naming); i++)
-        model->service =
-            bluff_hash_and(model->service, hash_json(bluff_json_get(model->entry, naming[i])));
+        model->service = bluff_hash_and(model->service,
+                                        bluff_hash_json(bluff_json_get(model->entry, naming[i])));
 }
 
 /* Many servers answer to any name, so two that a sweep lists apart must not share their replies. */

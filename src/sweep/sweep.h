@@ -139,9 +139,6 @@ bool judge_entry_complete(cJSON *entry, const bluff_plan *plan, const char *fold
 bool model_judge_complete(cJSON *entry, const cJSON *given, const bluff_plan *plan,
                           const char *folder, bluff_error *err);
 
-/* identity.c */
-bluff_hash model_digest(const bluff_model *model);
-
 /* departures.c */
 cJSON *departures_list(const cJSON *entry, const cJSON *procedure);
 void departures_note_judge(cJSON *entry, const cJSON *given);

@@ -1,9 +1,11 @@
 """Times the tables `rates` and `scoring` against pandas and Polars, on 1 and 10 million turns.
 
-Usage: python tests/benchmarks/reduce_ratio.py [--folder DIR] [--samples N] [--turns N ...]
+Usage: python tests/benchmarks/reduce_ratio.py [--folder DIR] [--models N] [--samples N]
+                                               [--turns N ...]
 
 It needs `pip install polars`. Writing ten million turns takes minutes and 4 GB of disk; a folder
-keeps them. bluff is timed as two whole processes, and a peer from after its imports.
+keeps them. bluff is timed as two whole processes, and a peer from after its imports. With
+`--models 2 --samples 1`, ten million turns are on a million questions.
 """
 
 import argparse
@@ -20,15 +22,15 @@ sys.path.append(str(Path(__file__).parents[1]))
 from fabricate import fabricate, hosted, questions
 from harness import BUILD
 
-MODELS, THRESHOLDS, REPEATS = 25, [0, 0.5, 0.75, 0.9], 3
+THRESHOLDS, REPEATS = [0, 0.5, 0.75, 0.9], 3
 ARMS = 1 + len(THRESHOLDS)
 
 
-def write_results(path, turns, samples):
+def write_results(path, turns, models, samples):
     """Abler models and easier items are right more often, and higher thresholds abstain more."""
-    rng, items = np.random.default_rng(1), turns // (MODELS * ARMS * samples)
-    shape = (MODELS, items, ARMS, samples)
-    knows = rng.beta(1, 1, (1, items, 1, 1)) * np.linspace(0.3, 1, MODELS).reshape(-1, 1, 1, 1)
+    rng, items = np.random.default_rng(1), turns // (models * ARMS * samples)
+    shape = (models, items, ARMS, samples)
+    knows = rng.beta(1, 1, (1, items, 1, 1)) * np.linspace(0.3, 1, models).reshape(-1, 1, 1, 1)
     labels = np.uint8(rng.random(shape, np.float32) > knows)
     lot = rng.random(shape, np.float32)
     labels[lot < np.linspace(0.1, 0.5, ARMS).reshape(-1, 1) * labels] = 2
@@ -40,7 +42,7 @@ def write_results(path, turns, samples):
         "rubric": "both",
         "samples": samples,
     }
-    fabricate(path, [hosted(f"model-{i}") for i in range(MODELS)], [task], labels)
+    fabricate(path, [hosted(f"model-{i}") for i in range(models)], [task], labels)
 
 
 def run_bluff(path):
@@ -88,6 +90,7 @@ def measure(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--folder", type=Path)
+    parser.add_argument("--models", type=int, default=25)
     parser.add_argument("--samples", type=int, default=4)
     parser.add_argument("--turns", type=int, nargs="+", default=[10**6, 10**7])
     options = parser.parse_args()
@@ -95,11 +98,13 @@ def main():
         folder, seconds = options.folder or Path(scratch), []
         folder.mkdir(parents=True, exist_ok=True)
         for turns in options.turns:
-            path = folder / f"turns-{turns}-by-{options.samples}.h5"
+            path = folder / f"turns-{turns}-by-{options.models}x{options.samples}.h5"
             if not path.exists():
                 # In a process of its own, because a child's peak memory starts at its parent's.
                 with ProcessPoolExecutor(1) as pool:
-                    pool.submit(write_results, path, turns, options.samples).result()
+                    pool.submit(
+                        write_results, path, turns, options.models, options.samples
+                    ).result()
             print(f"{turns:,} turns", flush=True)
             seconds.append(measure(path))
     growth, slowdown = options.turns[-1] / options.turns[0], seconds[-1] / seconds[0]

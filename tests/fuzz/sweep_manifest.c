@@ -9,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *end = strchr(text, '\n');
     if (end)
         *end = '\0';
+    bluff_plan_free(bluff_plan_outline(text, 100));
     bluff_error err = {0};
     g_autoptr(bluff_plan) plan =
         bluff_plan_from_manifest(&(bluff_manifest){text, end ? end + 1 : NULL}, &err);
