@@ -33,8 +33,8 @@ char *bluff_text_printable_json(const char *json)
     GString *out = g_string_new(NULL);
     const char *plain = valid;
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        if (g_ascii_isprint(*at))
-            continue;
+        while (g_ascii_isprint(at[0]) && at[1])
+            at++;
         gunichar c = g_utf8_get_char(at);
         if (g_unichar_iscntrl(c) || moves_text(c)) {
             g_string_append_printf(g_string_append_len(out, plain, at - plain), "\\u%04x", c);

@@ -1,70 +1,91 @@
 /* Sheets for programs: a row for each figure, all with the same keys. */
 #include "sheet_parts.h"
 
-typedef void row_visitor(cJSON *row, void *context);
-
-/* Takes the value. A key that is set again keeps its place. */
-static void set(cJSON *row, const char *key, cJSON *value)
-{
-    if (cJSON_GetObjectItemCaseSensitive(row, key))
-        cJSON_ReplaceItemInObjectCaseSensitive(row, key, value);
-    else
-        cJSON_AddItemToObject(row, key, value);
-}
+/* It goes over the sheets twice: for the keys alone, and then for the values. */
+typedef struct {
+    GPtrArray *keys;
+    GHashTable *places; /* Of each key, from 1. */
+    cJSON **values;     /* The present row's, by place; NULL while the keys are gathered. */
+    bluff_table table;
+} writer;
 
 static cJSON *value_of(const sheet_cell *cell)
 {
     if (cell->type == CELL_DATA)
         return cJSON_Duplicate(cell->json, true);
     if (cell->type == CELL_TEXT)
-        return cell->text ? cJSON_CreateString(cell->text) : cJSON_CreateNull();
+        return cell->text ? cJSON_CreateStringReference(cell->text) : cJSON_CreateNull();
     if (cell->type == CELL_COUNT)
         return cJSON_CreateNumber(cell->number.value);
     return bluff_json_exact(cell->number.value);
 }
 
-static void set_details(cJSON *row, const sheet_cell *figure)
+/* A key that is set again keeps its place. */
+static void set(writer *self, const char *key, sheet_cell cell)
 {
-    const cJSON *detail;
-    cJSON_ArrayForEach (detail, figure->json)
-        set(row, detail->string, cJSON_Duplicate(detail, true));
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(self->places, key));
+    if (self->values) {
+        cJSON_Delete(self->values[place - 1]);
+        self->values[place - 1] = value_of(&cell);
+    } else if (!place) {
+        g_ptr_array_add(self->keys, (char *)key);
+        g_hash_table_insert(self->places, (char *)key, GUINT_TO_POINTER(self->keys->len));
+    }
 }
 
-static void set_figure(cJSON *row, const sheet_cell *figure)
+static void set_members(writer *self, const cJSON *object)
 {
-    set(row, "metric", cJSON_CreateString(figure->key));
-    set(row, "value", bluff_json_exact(figure->number.value));
-    set(row, "low", bluff_json_exact(figure->number.low));
-    set(row, "high", bluff_json_exact(figure->number.high));
+    cJSON *member;
+    cJSON_ArrayForEach (member, object)
+        set(self, member->string, (sheet_cell){CELL_DATA, .json = member});
+}
+
+static void set_figure(writer *self, const sheet_cell *figure)
+{
+    set(self, "metric", (sheet_cell){CELL_TEXT, .text = figure->key});
+    set(self, "value", (sheet_cell){CELL_NUMBER, .number.value = figure->number.value});
+    set(self, "low", (sheet_cell){CELL_NUMBER, .number.value = figure->number.low});
+    set(self, "high", (sheet_cell){CELL_NUMBER, .number.value = figure->number.high});
+}
+
+static void write_values(writer *self)
+{
+    cJSON *row = cJSON_CreateObject();
+    for (guint i = 0; i < self->keys->len; i++) {
+        cJSON *value = g_steal_pointer(&self->values[i]);
+        cJSON_AddItemToObjectCS(row, self->keys->pdata[i], value ? value : cJSON_CreateNull());
+    }
+    bluff_table_add(&self->table, row);
 }
 
 /* `figure` is NULL in a row without any. */
-static cJSON *tidy_row(const bluff_sheet *sheet, const GArray *cells, const sheet_cell *figure)
+static void add_row(writer *self, const bluff_sheet *sheet, const GArray *cells,
+                    const sheet_cell *figure)
 {
-    cJSON *row = cJSON_CreateObject();
+    /* A sheet's facts get the last places, and a row's own values overwrite them. */
+    if (self->values)
+        set_members(self, sheet->facts);
     bool is_placed = !figure;
     for (guint i = 0; i < cells->len; i++) {
         const sheet_cell *cell = &g_array_index(cells, sheet_cell, i);
         if (cell->key && cell->type != CELL_FIGURE) {
-            set(row, cell->key, value_of(cell));
+            set(self, cell->key, *cell);
         } else if (cell->type == CELL_FIGURE && !is_placed) {
-            set_figure(row, figure);
+            set_figure(self, figure);
             is_placed = true;
         }
     }
     if (figure)
-        set_details(row, figure);
+        set_members(self, figure->json);
     if (figure && figure->text)
-        set(row, "note", cJSON_CreateString(figure->text));
-    const cJSON *fact;
-    cJSON_ArrayForEach (fact, sheet->facts)
-        if (!cJSON_GetObjectItemCaseSensitive(row, fact->string))
-            cJSON_AddItemToObject(row, fact->string, cJSON_Duplicate(fact, true));
-    return row;
+        set(self, "note", (sheet_cell){CELL_TEXT, .text = figure->text});
+    if (self->values)
+        write_values(self);
+    else
+        set_members(self, sheet->facts);
 }
 
-static void visit_row(const bluff_sheet *sheet, const GArray *cells, row_visitor *visit,
-                      void *context)
+static void add_figures(writer *self, const bluff_sheet *sheet, const GArray *cells)
 {
     bool has_figure = false, has_key = false;
     for (guint i = 0; i < cells->len; i++) {
@@ -72,55 +93,29 @@ static void visit_row(const bluff_sheet *sheet, const GArray *cells, row_visitor
         has_key |= cell->key != NULL;
         has_figure |= cell->type == CELL_FIGURE;
         if (cell->type == CELL_FIGURE && cell->key)
-            visit(tidy_row(sheet, cells, cell), context);
+            add_row(self, sheet, cells, cell);
     }
     if (has_key && !has_figure)
-        visit(tidy_row(sheet, cells, NULL), context);
+        add_row(self, sheet, cells, NULL);
 }
 
-/* The visitor takes each row. */
-static void visit_all(const GPtrArray *sheets, row_visitor *visit, void *context)
+static void add_sheets(writer *self, const GPtrArray *sheets)
 {
     for (guint i = 0; i < sheets->len; i++) {
         const bluff_sheet *sheet = sheets->pdata[i];
         for (guint r = 0; r < sheet->rows->len; r++)
-            visit_row(sheet, g_array_index(sheet->rows, sheet_row, r).cells, visit, context);
+            add_figures(self, sheet, g_array_index(sheet->rows, sheet_row, r).cells);
     }
-}
-
-typedef struct {
-    cJSON *keys; /* As those of an object. */
-    bluff_table table;
-} writer;
-
-static void gather_keys(cJSON *row, void *context)
-{
-    writer *self = context;
-    const cJSON *value;
-    cJSON_ArrayForEach (value, row)
-        if (!cJSON_GetObjectItemCaseSensitive(self->keys, value->string))
-            cJSON_AddNullToObject(self->keys, value->string);
-    cJSON_Delete(row);
-}
-
-static void write_row(cJSON *row, void *context)
-{
-    writer *self = context;
-    cJSON *whole = cJSON_CreateObject();
-    const cJSON *key;
-    cJSON_ArrayForEach (key, self->keys) {
-        cJSON *value = cJSON_DetachItemFromObjectCaseSensitive(row, key->string);
-        cJSON_AddItemToObjectCS(whole, key->string, value ? value : cJSON_CreateNull());
-    }
-    cJSON_Delete(row);
-    bluff_table_add(&self->table, whole);
 }
 
 void sheets_print_tidy(const GPtrArray *sheets, bluff_format format, FILE *out)
 {
-    writer self = {cJSON_CreateObject(), bluff_table_open(out, format)};
-    visit_all(sheets, gather_keys, &self);
-    visit_all(sheets, write_row, &self);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    writer self = {keys, places, NULL, bluff_table_open(out, format)};
+    add_sheets(&self, sheets);
+    self.values = g_new0(cJSON *, keys->len + 1);
+    add_sheets(&self, sheets);
     bluff_table_close(&self.table);
-    cJSON_Delete(self.keys);
+    g_free(self.values);
 }
