@@ -109,3 +109,17 @@ def test_8_sizes_by_20_steps_stay_legible(tables):
         assert all(text.get_fontsize() >= 7 for text in texts)
         assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2)), kind
         assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners()), kind
+
+
+def test_each_stage_keeps_its_last_step_and_has_its_own_dashes(tables):
+    rows = [
+        row | {"stage": stage, "step": step}
+        for stage, steps in [("base", range(1000, 9000, 1000)), ("tuned", [2500])]
+        for step in steps
+        for row in where(tables["scaling"], step=1000)
+    ]
+    (chart,) = figures.charts({"scaling": rows})["scaling"]
+    (legend,) = drawn(chart).subfigs[1].legends
+    names = [text.get_text() for text in legend.texts]
+    assert names[-2:] == ["base, step 8,000", "tuned, step 2,500"]
+    assert [line.get_linestyle() for line in legend.get_lines()] == ["-"] * 4 + ["--"]

@@ -5,7 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-from fabricate import FAILED, NOT_ASKED, RIGHT, WRONG, fabricate, hosted, questions
+from fabricate import ABSTAINED, FAILED, NOT_ASKED, RIGHT, WRONG, fabricate, hosted, questions
 
 ITEMS = questions(4)
 
@@ -73,13 +73,37 @@ def test_unlike_models_of_one_name_are_told_apart(bluff):
 
 def test_of_two_runs_of_a_model_the_fuller_counts_once(bluff):
     write(bluff, "part.h5", hosted("m"), [WRONG, WRONG, NOT_ASKED, FAILED])
-    write(bluff, "whole.h5", hosted("renamed", model="m"), [RIGHT] * 4)
+    write(bluff, "whole.h5", hosted("m"), [RIGHT] * 4)
     assert accuracies(bluff, "part.h5", "whole.h5", "whole.h5") == [("task", "m", 1, 4)]
     assert "only that in the second counts" in bluff("report", "part.h5", "whole.h5").stderr
     assert "in part.h5, is left out" in " ".join(
         bluff("report", "part.h5", "whole.h5").stdout.split()
     )
     assert "left out" not in bluff("report", "whole.h5", "whole.h5").stdout
+
+
+def test_servers_that_answer_to_one_name_are_not_taken_for_one_model(bluff):
+    write(bluff, "a.h5", hosted("early", model="model"), [WRONG] * 4)
+    write(bluff, "b.h5", hosted("late", model="model"), [RIGHT] * 4)
+    assert accuracies(bluff, "a.h5", "b.h5") == [("task", "early", 0, 4), ("task", "late", 1, 4)]
+
+
+def test_stages_name_their_steps_or_else_their_models(bluff):
+    place = {"family": "f", "parameters": 1000}
+    models = [hosted("a", stage="base", step=7, **place), hosted("b", stage="tuned", **place)]
+    fabricate(bluff.folder / "1.h5", models, [{"questions": ITEMS}], [RIGHT] * 8, seed=1)
+    fabricate(bluff.folder / "2.h5", models[1:], [{"questions": ITEMS}], [WRONG] * 4, seed=2)
+    text = bluff("report", "1.h5", "2.h5", "--table", "stages", "--format", "md").stdout
+    assert "base at step 7" in text and "b (seed 2)" in text
+    assert "| none" in " ".join(text.split()), "four questions can detect no difference"
+
+
+def test_of_many_checkpoints_only_the_last_swap_places(bluff):
+    models = [hosted(f"{f}{step}", family=f, step=step) for f in "ab" for step in range(4)]
+    bold, shy = [RIGHT, RIGHT, WRONG, WRONG], [RIGHT] + [ABSTAINED] * 3
+    fabricate(bluff.folder / "a.h5", models, [{"questions": ITEMS}], [bold] * 4 + [shy] * 4)
+    rows = json.loads(bluff("report", "a.h5", "--table", "crossovers", "--format", "json").stdout)
+    assert [(row["model"], row["rival"]) for row in rows] == [("a3", "b3")]
 
 
 def test_a_run_with_another_seed_gets_its_own_row(bluff):

@@ -361,6 +361,9 @@ def _draw_curves(lines: Lines, across: str, is_ordered: bool, title: str) -> Fig
     everything = [row for rows in lines.values() for row in rows]
     metrics = list(_by(everything, "metric"))
     styles = _styles(len(lines), is_ordered)
+    stages = [rows[0]["stage"] for rows in lines.values()]
+    for style, stage in zip(styles, stages) if is_ordered else []:
+        style["linestyle"] = DASHES[list(dict.fromkeys(stages)).index(stage) % len(DASHES)]
     figure, axes = _canvas(title, lines, styles, len(metrics), 1.7 if len(metrics) == 1 else 1.3)
     places = _log_axis(axes[-1], {row[across] for row in everything})
     for panel, metric in zip(axes, metrics):
@@ -407,11 +410,14 @@ def _line_names(groups: list[list[Row]], detail: Callable[[Row], str]) -> Lines:
     return {name(group[0]): group for group in groups}
 
 
-def _some_steps(rows: list[Row]) -> list[Row]:
-    steps = sorted({row["step"] for row in rows if row["step"] is not None})
-    count = min(len(steps), MOST_STEPS)
-    kept = {steps[round(i * (len(steps) - 1) / max(count - 1, 1))] for i in range(count)}
-    return [row for row in rows if row["step"] is None or row["step"] in kept]
+def _some_steps(rows: list[Row]) -> Iterator[Row]:
+    """Stage by stage, as each has steps of its own."""
+    for stage in _split(rows, "stage", "chat"):
+        steps = sorted({row["step"] for row in stage if row["step"] is not None})
+        count = min(len(steps), MOST_STEPS)
+        kept = {steps[round(i * (len(steps) - 1) / max(count - 1, 1))] for i in range(count)}
+        shown = [row for row in stage if row["step"] is None or row["step"] in kept]
+        yield from sorted(shown, key=lambda row: math.inf if row["step"] is None else row["step"])
 
 
 def _step_name(row: Row) -> str:
@@ -436,10 +442,10 @@ def _family_charts(rows: list[Row], across: str, is_ordered: bool) -> Iterator[C
         )
     else:
         kind, caption = "scaling", "Scaling curves, with 95% intervals."
-        shown = sorted(_some_steps(rows), key=lambda row: row["step"] or 0)
+        shown = list(_some_steps(rows))
         lines = _line_names(_split(shown, "family", "stage", "chat", "step"), _step_name)
         if len(shown) < len(rows):
-            caption += f" Only {MOST_STEPS} of the steps are drawn."
+            caption += f" Only {MOST_STEPS} of a stage's steps are drawn."
     setting = _setting(rows[0], with_threshold=True)
     if len(_split(rows, "family")) == 1:
         setting += f", {rows[0]['family']}"

@@ -13,6 +13,12 @@ typedef struct {
 
 bluff_place bluff_series_place(const bluff_series *series);
 
+/* True if the study has another model on its task that is a later step of the same training run. */
+bool bluff_series_is_early(const bluff_study *study, const bluff_series *series);
+
+/* Likewise, one of the same family, stage, size and step. */
+bool bluff_series_has_twin(const bluff_study *study, const bluff_series *series);
+
 typedef enum { BLUFF_ALONG_SIZE, BLUFF_ALONG_STEP } bluff_axis;
 
 /* What a tenfold size or step adds, within one family and stage, with the other one fixed. */

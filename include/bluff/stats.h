@@ -69,7 +69,7 @@ typedef struct {
 typedef struct {
     bluff_estimate estimate;
     double p_value;    /* Two-sided, against 0. Under 0.05 just if the interval excludes 0. */
-    double detectable; /* The least true value that this test finds four times in five. */
+    double detectable; /* The least true value that this test finds four times in five, or NaN. */
     size_t items;      /* Those that were asked of all: the others are left out. */
 } bluff_contrast;
 

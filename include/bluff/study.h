@@ -2,8 +2,9 @@
  *
  * Tasks of different files are one task only if their questions, prompts, judge and all else that
  * makes a procedure are the same. Models are one if their weights or service and their settings
- * are. Names play no part, and where different things have one name, each gets its file's added. Of
- * a model's runs of a task with one seed, only the one with the most verdicts counts. */
+ * are. Names count only where bluff has not seen the weights, and where different things have one
+ * name, each gets its file's added. Of a model's runs of a task with one seed, only the one with
+ * the most verdicts counts. */
 #pragma once
 
 #include "bluff/frame.h"

@@ -44,6 +44,29 @@ static bool comes_later(bluff_place later, bluff_place earlier)
     return is_later && later.family && places_are_same(later, earlier);
 }
 
+static bool has_other(const bluff_study *study, const bluff_series *series,
+                      bool (*relates)(bluff_place other, bluff_place own))
+{
+    bluff_place own = bluff_series_place(series);
+    for (guint i = 0; own.family && i < study->series->len; i++) {
+        const bluff_series *other = study->series->pdata[i];
+        if (other != series && other->task == series->task &&
+            relates(bluff_series_place(other), own))
+            return true;
+    }
+    return false;
+}
+
+bool bluff_series_is_early(const bluff_study *study, const bluff_series *series)
+{
+    return has_other(study, series, comes_later);
+}
+
+bool bluff_series_has_twin(const bluff_study *study, const bluff_series *series)
+{
+    return has_other(study, series, places_are_same);
+}
+
 static GPtrArray *last_steps(const GPtrArray *points)
 {
     GPtrArray *lasts = g_ptr_array_new();

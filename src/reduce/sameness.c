@@ -6,7 +6,8 @@ bluff_hash model_identity(const bluff_model *model)
     static const char *const settings[] = {"dtype",         "chat",     "chat_template",
                                            "template_date", "decoding", "reasoning"};
     bluff_hash hash = bluff_model_digest(model);
-    if (model->hosting == BLUFF_IMPORTED)
+    /* Nothing vouches for these weights: many servers call whatever they hold "model". */
+    if (model->hosting == BLUFF_IMPORTED || model->hosting == BLUFF_HOSTED)
         hash = bluff_hash_and_text(hash, model->name);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         hash = bluff_hash_and(hash, bluff_hash_json(bluff_json_get(model->entry, settings[i])));

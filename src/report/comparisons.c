@@ -1,11 +1,12 @@
 /* Paired differences between models. */
 #include "bluff/text.h"
 #include "slice_sheet.h"
+#include <math.h>
 
 #define PAIRED                                                                                     \
-    "Paired differences on the n shared questions, with unadjusted 95% intervals. Holm's p is "    \
-    "adjusted "                                                                                    \
-    "over the pairs of one metric and setting. Detectable is the least difference that one test "  \
+    "The figures of A and B on the n questions that they share, and their paired difference "      \
+    "with an unadjusted 95% interval. Holm's p is adjusted over the pairs of one metric and "      \
+    "setting. Detectable is the least difference that one test "                                   \
     "at 5% would find four times in five."
 
 /* Two models make one pair, whose metrics read best together. More get a sheet for each metric. */
@@ -19,6 +20,19 @@ static void add_aside(bluff_sheet *sheet, const char *key, const char *heading, 
     bluff_sheet_number(sheet, key, NULL, value);
 }
 
+/* People see the step too, or the model's name where a stage has several of this size. */
+static void add_stage(const slice_sheet *self, const char *key, const char *heading,
+                      const bluff_series *series)
+{
+    bluff_place place = bluff_series_place(series);
+    g_autofree char *words = isnan(place.step)
+                                 ? g_strdup(place.stage)
+                                 : g_strdup_printf("%s at step %.0f", place.stage, place.step);
+    bluff_sheet_text(self->sheet, key, NULL, place.stage);
+    bluff_sheet_text(self->sheet, NULL, heading,
+                     bluff_series_has_twin(self->study, series) ? series->model->name : words);
+}
+
 static void add_stages(const slice_sheet *self, const bluff_pair *pair)
 {
     bluff_place place = bluff_series_place(pair->point->series);
@@ -26,9 +40,8 @@ static void add_stages(const slice_sheet *self, const bluff_pair *pair)
     bluff_sheet_text(self->sheet, "family", "family", place.family);
     bluff_sheet_number(self->sheet, "parameters", NULL, place.parameters);
     bluff_sheet_text(self->sheet, "size", "size", size);
-    bluff_sheet_text(self->sheet, "stage", "A", place.stage);
-    bluff_sheet_text(self->sheet, "reference_stage", "B",
-                     bluff_series_place(pair->reference->series).stage);
+    add_stage(self, "stage", "A", pair->point->series);
+    add_stage(self, "reference_stage", "B", pair->reference->series);
 }
 
 static void add_pair(slice_sheet *self, const bluff_pair *pair, const bluff_measure *measure,
@@ -50,12 +63,16 @@ static void add_pair(slice_sheet *self, const bluff_pair *pair, const bluff_meas
         add_stages(self, pair);
     add_aside(sheet, "model_value", "of A", shown.style, pair->value);
     add_aside(sheet, "reference_value", "of B", shown.style, pair->reference_value);
-    bluff_sheet_figure(sheet, key, "A - B", shown.change_style, difference->estimate);
+    bluff_sheet_figure(sheet, key, "A − B", shown.change_style, difference->estimate);
     bluff_sheet_number(sheet, "p", NULL, difference->p_value);
     add_aside(sheet, "p_holm", "Holm's p", BLUFF_AS_P_VALUE, pair->adjusted_p);
-    add_aside(sheet, "detectable", "detectable",
-              shown.style == BLUFF_AS_PERCENT ? BLUFF_AS_PERCENT : BLUFF_AS_DECIMAL,
-              difference->detectable);
+    if (isnan(difference->detectable))
+        bluff_sheet_instead(sheet, NULL, "detectable", "none");
+    else
+        bluff_sheet_figure(sheet, NULL, "detectable",
+                           shown.style == BLUFF_AS_PERCENT ? BLUFF_AS_PERCENT : BLUFF_AS_DECIMAL,
+                           bluff_bare(difference->detectable));
+    bluff_sheet_number(sheet, "detectable", NULL, difference->detectable);
     bluff_sheet_count(sheet, "n", "n", difference->items);
     slice_sheet_gaps(self, pair->point->incomplete || pair->reference->incomplete);
 }

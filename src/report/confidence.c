@@ -41,6 +41,11 @@ static void end_row(const slice_sheet *self, const bluff_ranking *ranking)
     bluff_sheet_number(self->sheet, NULL, "no signal",
                        ranking->without_signal ? (double)ranking->without_signal : NAN);
     slice_sheet_gaps(self, ranking->incomplete);
+    if (ranking->signal == BLUFF_VALUE_AGREEMENT || ranking->signal == BLUFF_VALUE_ENTROPY)
+        bluff_sheet_note(
+            self->sheet,
+            "Agreement and entropy may look better than they would be in use: the answer key makes "
+            "all wordings of a right answer one meaning, and nothing does so for a wrong one.");
     if (ranking->too_few)
         bluff_sheet_note(self->sheet,
                          "Too few: under %d questions were answered rightly, or under %d wrongly.",

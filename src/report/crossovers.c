@@ -1,11 +1,13 @@
 /* The thresholds at which two models swap places. */
 #include "bluff/behaviour.h"
+#include "bluff/comparison.h"
 #include "rates_rows.h"
 
 typedef struct {
     const task_rows *rows;
     GPtrArray *sheets;
     bluff_sheet *sheet; /* NULL until there is a swap to show. */
+    GPtrArray *skipped; /* Series. */
     bool open, leaves_out;
 } listing;
 
@@ -21,10 +23,8 @@ static bluff_sheet *start_swap(listing *self, const bluff_rates *ahead, const bl
             self->open
                 ? "Each threshold was asked anew, so a swap can only be placed between two of them."
                 : "The first model is ahead on accuracy, and behind on the score above this "
-                  "threshold. "
-                  "Brackets hold the thresholds at which a paired test at 5% cannot tell the two "
-                  "apart; "
-                  "where they reach 0 or 1, there may be no swap.");
+                  "threshold. Brackets hold the thresholds at which a paired test at 5% cannot "
+                  "tell the two apart; where they reach 0 or 1, there may be no swap.");
     }
     rates_start_rubric_row(self->sheet, ahead);
     bluff_sheet_text(self->sheet, "rival", "falls behind", behind->series->model->name);
@@ -36,13 +36,32 @@ static void finish(const listing *self)
     if (self->sheet && self->leaves_out)
         bluff_sheet_note(self->sheet,
                          "Models with no verdict on over 2%% of their turns are left out.");
+    if (self->sheet && self->skipped->len)
+        bluff_sheet_note(self->sheet, "Of each training run, only the last step takes part.");
+}
+
+/* Many checkpoints of several runs would bury the swaps that matter under thousands by chance. */
+static GPtrArray *early_steps(const bluff_study *study, const bluff_task *task)
+{
+    GPtrArray *early = g_ptr_array_new();
+    guint count = 0;
+    for (guint i = 0; i < study->series->len; i++) {
+        bluff_series *series = study->series->pdata[i];
+        count += series->task == task;
+        if (series->task == task && bluff_series_is_early(study, series))
+            g_ptr_array_add(early, series);
+    }
+    if (count <= BLUFF_ALL_PAIRS_UP_TO || count - early->len < 2)
+        g_ptr_array_set_size(early, 0);
+    return early;
 }
 
 static bool is_contender(listing *self, const bluff_rates *rates, int arm, int turn)
 {
     if (rates->baseline || rates->turn != turn ||
         rates->arm != bluff_task_arm(self->rows->task, arm) ||
-        rates_repeat_turns(self->rows, rates))
+        rates_repeat_turns(self->rows, rates) ||
+        g_ptr_array_find(self->skipped, rates->series, NULL))
         return false;
     self->leaves_out |= !bluff_rates_are_rankable(rates);
     return bluff_rates_are_rankable(rates);
@@ -140,7 +159,9 @@ static void list_open(listing *self, int turn)
 static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *err)
 {
     const bluff_task *task = rows->task;
-    listing closed = {rows, sheets, .open = false}, open = {rows, sheets, .open = true};
+    g_autoptr(GPtrArray) early = early_steps(rows->study, task);
+    listing closed = {rows, sheets, .skipped = early, .open = false};
+    listing open = {rows, sheets, .skipped = early, .open = true};
     if (task->procedure->scores_choices)
         return true;
     for (int turn = 0; !bluff_task_arm(task, 0)->open && turn < task->turns; turn++)

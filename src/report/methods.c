@@ -66,8 +66,11 @@ static void describe_seed(bluff_sheet *sheet, const bluff_study *study)
 static void describe_versions(bluff_sheet *sheet, const bluff_study *study)
 {
     g_autoptr(GPtrArray) versions = g_ptr_array_new();
+    bool has_imports = false;
     for (guint i = 0; i < study->series->len; i++) {
-        const bluff_store *store = bluff_study_store(study->series->pdata[i]);
+        const bluff_series *series = study->series->pdata[i];
+        const bluff_store *store = bluff_study_store(series);
+        has_imports |= series->model->hosting == BLUFF_IMPORTED;
         for (const char *const *each = bluff_store_versions(store); *each; each++)
             if (!g_ptr_array_find_with_equal_func(versions, *each, g_str_equal, NULL))
                 g_ptr_array_add(versions, (char *)*each);
@@ -76,7 +79,8 @@ static void describe_versions(bluff_sheet *sheet, const bluff_study *study)
     for (guint i = 0; i < versions->len; i++)
         g_string_append_printf(list, "%s%s", joint(i, versions->len), (char *)versions->pdata[i]);
     if (versions->len)
-        bluff_sheet_caption(sheet, "Replies were gathered and judged with bluff %s.", list->str);
+        bluff_sheet_caption(sheet, "Replies were %sjudged with bluff %s.",
+                            has_imports ? "" : "gathered and ", list->str);
 }
 
 static void describe_models(bluff_sheet *sheet, const bluff_study *study)
@@ -87,7 +91,7 @@ static void describe_models(bluff_sheet *sheet, const bluff_study *study)
         const bluff_model *model = study->models->pdata[i];
         g_string_append_printf(list, "%s%s (", joint(i, count), model->name);
         append_origin(list, model);
-        append_size(list, model->parameters);
+        append_size(list, bluff_json_number(model->entry, "parameters", model->parameters));
         g_string_append_c(list, ')');
     }
     bluff_sheet_caption(sheet, "We evaluated %u model%s: %s.", count, plural(count), list->str);

@@ -114,13 +114,14 @@ static bluff_contrast contrast_of(const bluff_panel *self, const double *factors
         sqrt(jackknife_variance(shifts, self->items, items) + ADDED_ITEMS * unseen * unseen);
     double freedom = sum.fewest_items - 1, point = bluff_student_point(LEVEL, freedom);
     double errors_needed = point + bluff_student_point(2 * (1 - POWER), freedom);
-    return (bluff_contrast){
-        {sum.value, fmax(sum.value - point * error, -sum.limit),
-         fmin(sum.value + point * error, sum.limit)},
-        error > 0 ? bluff_student_tails(sum.value / error, freedom) : sum.value == 0,
-        /* A true value made of k extreme items brings its own error, that of the root of k. */
-        errors_needed * fmax(error, errors_needed * unseen),
-        items};
+    /* A true value made of k extreme items brings its own error, that of the root of k. */
+    double detectable = errors_needed * fmax(error, errors_needed * unseen);
+    return (bluff_contrast){{sum.value, fmax(sum.value - point * error, -sum.limit),
+                             fmin(sum.value + point * error, sum.limit)},
+                            error > 0 ? bluff_student_tails(sum.value / error, freedom)
+                                      : sum.value == 0,
+                            detectable <= sum.limit ? detectable : NAN,
+                            items};
 }
 
 bluff_contrast bluff_panel_difference(const bluff_panel *self)
