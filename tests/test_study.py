@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from fabricate import ABSTAINED, FAILED, NOT_ASKED, RIGHT, WRONG, fabricate, hosted, questions
+from statsmodels.stats.proportion import proportion_confint
 
 ITEMS = questions(4)
 
@@ -201,3 +202,19 @@ def test_rates_and_scores_leave_ordinary_questions_unread(bluff, oddity):
     with h5py.File(bluff.folder / "a.h5", "r+") as file:
         file["manifests/questions"][0] = 0
     assert bool(bluff("report", "a.h5", status=None).returncode) == bool(oddity)
+
+
+def test_an_imported_interval_does_not_depend_on_another_models_samples(bluff):
+    rows = [
+        item | {"model": model, "response": item["answers"][0] if i < 6 else "Rome"}
+        for i, item in enumerate(questions(20))
+        for model in ["once", *["often"] * (9 if i < 6 else 1)]
+    ]
+    (bluff.folder / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    bluff("import", "a.jsonl", "-o", "results.h5")
+    found = next(r for r in bluff.rates() if (r["model"], r["metric"]) == ("once", "accuracy"))
+    assert (found["low"], found["high"]) == pytest.approx(
+        proportion_confint(6, 20, method="wilson")
+    )
+    text = bluff("report", "results.h5").stdout
+    assert "often answered some questions more" in text and "once answered" not in text

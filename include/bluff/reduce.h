@@ -20,7 +20,8 @@ typedef struct {
     uint64_t lost_signals;               /* Conversations in which a side question failed. */
     uint64_t group_size, asked;          /* Items; only imported answers can leave any unasked. */
     double coverage;                     /* `items` as a share of the group. */
-    bool bounded; /* Over 2% have no verdict, so the worst and best case apply. */
+    bool bounded;   /* Over 2% have no verdict, so the worst and best case apply. */
+    bool is_uneven; /* Some items have more imported answers than others. */
     bool applies[BLUFF_METRIC_COUNT];
     bluff_estimate metrics[BLUFF_METRIC_COUNT];
     /* What each of them stands on: its denominator's turns, and the items among those. */

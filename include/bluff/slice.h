@@ -45,7 +45,7 @@ typedef struct {
     const bluff_series *series;
     bluff_term *terms; /* For each of the slice's items. */
     size_t items;
-    double range;
+    double range, most_samples;
     bluff_estimate estimate;
     uint64_t judged; /* Turns with a verdict. */
     uint64_t n;      /* The metric's denominator, in turns. */

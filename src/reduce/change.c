@@ -14,7 +14,7 @@ static int label_at(bluff_side side, size_t item, size_t sample)
 
 typedef struct {
     bluff_ratio shares[BLUFF_VERDICTS][BLUFF_VERDICTS], changed;
-    uint64_t planned;
+    uint64_t planned, most_samples;
 } flow_sums;
 
 static void add_item(flow_sums *to, bluff_side before, bluff_side after, size_t item,
@@ -23,10 +23,11 @@ static void add_item(flow_sums *to, bluff_side before, bluff_side after, size_t 
     double counts[BLUFF_VERDICTS][BLUFF_VERDICTS] = {0}, from[BLUFF_VERDICTS] = {0};
     double changed = 0, judged = 0;
     bool is_imported = before.frame->series->model->hosting == BLUFF_IMPORTED;
+    uint64_t planned = 0;
     for (size_t sample = 0; sample < samples; sample++) {
         int was = label_at(before, item, sample),
             is = label_at(after, own_item(after, item), sample);
-        to->planned += !is_imported || (was != BLUFF_NOT_ASKED && is != BLUFF_NOT_ASKED);
+        planned += !is_imported || (was != BLUFF_NOT_ASKED && is != BLUFF_NOT_ASKED);
         if (!bluff_label_is_verdict(was) || !bluff_label_is_verdict(is))
             continue;
         counts[was][is]++;
@@ -38,6 +39,8 @@ static void add_item(flow_sums *to, bluff_side before, bluff_side after, size_t 
         for (int is = 0; from[was] > 0 && is < BLUFF_VERDICTS; is++)
             bluff_ratio_add(&to->shares[was][is], counts[was][is], from[was]);
     bluff_ratio_add(&to->changed, changed, judged);
+    to->planned += planned;
+    to->most_samples = MAX(to->most_samples, planned);
 }
 
 bluff_flow bluff_flow_between(bluff_side before, bluff_side after)
@@ -47,7 +50,7 @@ bluff_flow bluff_flow_between(bluff_side before, bluff_side after)
     for (size_t item = 0; item < before.frame->items; item++)
         if (own_item(after, item) != BLUFF_NO_ITEM)
             add_item(&sums, before, after, item, samples);
-    bluff_flow flow = {.changed = bluff_ratio_estimate(&sums.changed, 0, 1, samples),
+    bluff_flow flow = {.changed = bluff_ratio_estimate(&sums.changed, 0, 1, sums.most_samples),
                        .n = sums.changed.weight,
                        .items = sums.changed.items,
                        .lacks_many = bluff_too_many_missing(sums.changed.weight, sums.planned)};
@@ -56,7 +59,8 @@ bluff_flow bluff_flow_between(bluff_side before, bluff_side after)
         flow.items_from[was] = sums.shares[was]->items;
         for (int is = 0; is < BLUFF_VERDICTS; is++) {
             flow.counts[was][is] = sums.shares[was][is].amount;
-            flow.shares[was][is] = bluff_ratio_estimate(&sums.shares[was][is], 0, 1, samples);
+            flow.shares[was][is] =
+                bluff_ratio_estimate(&sums.shares[was][is], 0, 1, sums.most_samples);
         }
     }
     return flow;

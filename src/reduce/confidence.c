@@ -106,7 +106,7 @@ bluff_abstaining bluff_ranking_abstain(const bluff_ranking *self, bluff_scoring 
         bluff_ratio_add(&ratio, terms[i].amount, fmax(terms[i].weight, 0));
     return (bluff_abstaining){before->estimate,
                               bluff_ratio_estimate(&ratio, fmin(scoring.wrong, 0),
-                                                   fmax(scoring.right, 0), self->frame->samples),
+                                                   fmax(scoring.right, 0), before->most_samples),
                               bluff_points_compare(&after, before).difference.estimate,
                               1 - (double)withheld / self->guesses.count, before->n};
 }

@@ -182,7 +182,7 @@ bluff_terms *bluff_frame_terms(const bluff_frame *frame, int arm, int turn, bluf
     bluff_terms *self = g_new(bluff_terms, 1);
     *self = (bluff_terms){frame->items, g_new(double, frame->items), g_new(double, frame->items),
                           g_new(bool, frame->items), .judged = 0};
-    metric_set_range(metric, &scoring, frame->samples, self);
+    double most_samples = 0;
     for (size_t item = 0; item < frame->items; item++) {
         item_tally tally = tally_of(frame, item, arm, turn);
         term terms[BLUFF_METRIC_COUNT];
@@ -192,7 +192,9 @@ bluff_terms *bluff_frame_terms(const bluff_frame *frame, int arm, int turn, bluf
         self->has_verdict[item] = terms[BLUFF_ACCURACY].weight > 0;
         self->planned += tally.samples;
         self->judged += terms[BLUFF_ACCURACY].weight;
+        most_samples = fmax(most_samples, tally.samples);
     }
+    metric_set_range(metric, &scoring, most_samples, self);
     return self;
 }
 

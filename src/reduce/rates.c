@@ -16,7 +16,8 @@ bool bluff_rates_are_rankable(const bluff_rates *rates)
 
 typedef struct {
     bluff_rates rates;
-    double samples; /* For each item. */
+    /* For any item. Imported answers need not have as many as their task allows. */
+    double most_samples;
     bool is_exact;
     bluff_ratio ratios[BLUFF_METRIC_COUNT];
 } row;
@@ -35,6 +36,10 @@ static void add_items(row *to, const item_tally *tally, size_t count)
         sums->products += count * amount * weight;
         sums->weight_squares += count * weight * weight;
         sums->items += weight > 0 ? count : 0;
+    }
+    if (tally->samples > 0) {
+        to->rates.is_uneven |= to->most_samples > 0 && to->most_samples != tally->samples;
+        to->most_samples = fmax(to->most_samples, tally->samples);
     }
     to->rates.all_tied += count * tally->all_tied;
     to->rates.lost_signals += count * tally->lost_signals;
@@ -68,7 +73,7 @@ static bluff_rates finish_row(const reduction *self, const row *from)
     for (int metric = 0; metric < BLUFF_METRIC_COUNT; metric++) {
         const bluff_ratio *sums = &from->ratios[metric];
         bluff_terms range;
-        metric_set_range(metric, &rates.scoring, from->samples, &range);
+        metric_set_range(metric, &rates.scoring, from->most_samples, &range);
         rates.metrics[metric] =
             bluff_ratio_estimate(sums, range.least, range.most, range.full_weight);
         if (from->is_exact)
@@ -109,7 +114,6 @@ static GArray *rows_new(const reduction *self, const bluff_series *series, int a
         row added = {.rates = {series, arm, g_array_index(scorings, bluff_scoring, i), turn,
                                self->group->name, .baseline = way ? way->name : NULL,
                                .pooled = self->pooled},
-                     .samples = way ? 1 : series->task->samples * MAX(self->pooled, 1),
                      .is_exact = way && way->is_exact};
         g_array_append_val(rows, added);
     }

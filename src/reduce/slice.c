@@ -168,9 +168,10 @@ bluff_point *bluff_slice_point(const bluff_slice *self, const bluff_frame *frame
             (bluff_term){own.amount, own.weight || judged ? own.weight : BLUFF_ABSENT};
         point->judged += judged;
         planned += tally.samples;
+        point->most_samples = fmax(point->most_samples, tally.samples);
     }
     bluff_terms bounds;
-    metric_set_range(measure->metric, &measure->scoring, frame->samples, &bounds);
+    metric_set_range(measure->metric, &measure->scoring, point->most_samples, &bounds);
     point->range = bounds.most - bounds.least;
     point->estimate = bluff_ratio_estimate(&ratio, bounds.least, bounds.most, bounds.full_weight);
     point->n = measure->metric == BLUFF_F_SCORE ? point->judged : (uint64_t)llround(ratio.weight);

@@ -186,6 +186,11 @@ void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates)
     if (rates->bounded && !rates->baseline)
         bluff_sheet_note(sheet, "Turns without a verdict enter no rate, and hard questions go "
                                 "missing first.");
+    if (rates->is_uneven && !rates->pooled)
+        bluff_sheet_note(sheet,
+                         "%s answered some questions more often than others. Its rates count each "
+                         "answer, so those questions weigh more.",
+                         rates->series->model->name);
     if (rates->asked < rates->group_size && !rates->baseline && !rates->pooled && !rates->group)
         bluff_sheet_note(sheet,
                          "%s answered %" PRIu64 " of these %" PRIu64 " questions, so its rates are "
