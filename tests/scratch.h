@@ -38,6 +38,7 @@ static inline const char *scratch_folder(void)
 static inline char *scratch_file(const char *name, const void *data, gssize size)
 {
     char *path = g_build_filename(scratch_folder(), name, NULL);
+    remove(path); /* GLib 2.74 leaves the end of a longer file in place. */
     if (!g_file_set_contents_full(path, size ? data : "", size, G_FILE_SET_CONTENTS_NONE, 0666,
                                   NULL))
         abort();
