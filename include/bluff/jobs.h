@@ -17,12 +17,18 @@ typedef struct {
     bluff_resources resources;
     bluff_rejudging rejudging;
     uint64_t node_memory; /* For the models of each node; 0 for what it has to spare. */
+    double disk_bytes;    /* For downloaded weights, in a run in waves. */
 } bluff_ask_options;
 
-/* Runs or resumes a sweep, and prints its rates to `out`. Every rank calls it, and only rank 0
+/* Runs or resumes a sweep, and prints its rates to any `out`. Every rank calls it, and only rank 0
  * reads the sweep or can fail. `options` must stay valid until the cluster is left. */
 bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FILE *out,
                    bluff_error *err);
+
+/* The same for as many models at a time as `disk_bytes` allows. Of the weights in the cache, it
+ * removes only those that it, or `bluff submit`, downloaded for these results. */
+bool bluff_job_ask_in_waves(bluff_cluster *cluster, bluff_ask_options *options, FILE *out,
+                            bluff_error *err);
 
 /* Checks a sweep and shows what it would do, without weights or inference. */
 bool bluff_job_preview(const char *sweep_path, const bluff_resources *resources, FILE *out,

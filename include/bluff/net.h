@@ -15,6 +15,10 @@ typedef struct {
 /* Whether HF_HUB_OFFLINE, or else TRANSFORMERS_OFFLINE, forbids all downloads. */
 bool bluff_net_is_offline(void);
 
+/* From now on, every request fails soon after `is_due` says so. Any thread may call that. Set it
+ * while no request is under way. */
+void bluff_net_set_interrupt(bool (*is_due)(void));
+
 typedef struct bluff_net bluff_net;
 
 /* Borrows the options' strings. */

@@ -1,4 +1,5 @@
 /* `bluff run` and `bluff judge run`, as rank 0 sees them. */
+#include "ask.h"
 #include "ask_worker.h"
 #include "bluff/file.h"
 #include "bluff/report.h"
@@ -130,8 +131,7 @@ static bool check_complete(const run_state *run, bluff_error *err)
                                           "`bluff show --label unjudged`");
 }
 
-/* Under mpirun the exit status can be lost to a stuck rank, so job scripts can read it here. */
-static void record_outcome(const char *results_path, bool succeeded, const bluff_error *err)
+void ask_record_outcome(const char *results_path, bool succeeded, const bluff_error *err)
 {
     g_autoptr(cJSON) json = cJSON_CreateObject();
     cJSON_AddNumberToObject(json, "status", succeeded ? BLUFF_OK : err->status);
@@ -155,8 +155,10 @@ static bool run_and_report(run_state *run, FILE *out, bluff_error *err)
     }
     if (!bluff_store_fold(store, err))
         return false;
-    bluff_report_rates(store, (bluff_reduce_options){0}, BLUFF_FORMAT_TEXT, out);
-    fflush(out);
+    if (out) {
+        bluff_report_rates(store, (bluff_reduce_options){0}, BLUFF_FORMAT_TEXT, out);
+        fflush(out);
+    }
     if (!run->probed.ran_out_of_money)
         return check_complete(run, err);
     bluff_error_set(err, BLUFF_STOPPED,
@@ -187,6 +189,6 @@ bool bluff_job_ask(bluff_cluster *cluster, const bluff_ask_options *options, FIL
     remove(old_outcome);
     bool succeeded = run_and_report(&run, out, err);
     progress_confirm(options->results_path);
-    record_outcome(options->results_path, succeeded, err);
+    ask_record_outcome(options->results_path, succeeded, err);
     return succeeded;
 }

@@ -138,7 +138,8 @@ int batch_claim(const char *results_path, bluff_error *err)
     } else if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
                errno == EAGAIN) { /* Other causes mean that the file system has no locks. */
         bluff_error_set(err, BLUFF_BAD_INPUT,
-                        "another `bluff submit` is at work on %s; wait for it, or end it",
+                        "another `bluff submit`, or `bluff run --disk-gb`, is at work on %s; wait "
+                        "for it, or end it",
                         results_path);
         close(fd);
         return -1;

@@ -71,7 +71,7 @@ static const char *find_state(const char *path, const char *host, const batch_jo
         return "queued";
     }
     if (batch_is_claimed(path)) {
-        g_string_assign(detail, "`bluff submit` is fetching and checking models");
+        g_string_assign(detail, "models are being fetched and checked");
         return "queued";
     }
     const char *state = state_after_run(path, counts, detail);

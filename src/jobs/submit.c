@@ -1,15 +1,11 @@
 /* `bluff submit`. */
 #include "bluff/submit.h"
 #include "batch_queue.h"
-#include "bluff/snapshot.h"
 #include "job_script.h"
-#include "panel.h"
 #include "prepare.h"
 #include "refusals.h"
-#include "same_work.h"
+#include "staging.h"
 #include "traces.h"
-#include "waves.h"
-#include <glib/gstdio.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -18,19 +14,15 @@ enum { FIRST_POLL_MS = 500, LONGEST_POLL_MS = 30 * 1000 };
 typedef struct {
     const bluff_submit_options *options;
     char *results; /* Absolute. */
-    bluff_plan *plan;
-    bluff_plan *earlier; /* What the results hold, without its questions; or NULL. */
+    staging staged;
     cJSON *block;
     char *script;
-    waves *waves;
     unsigned failed_waves;
 } submission;
 
 static void submission_clear(submission *self)
 {
-    g_clear_pointer(&self->waves, waves_free);
-    bluff_plan_free(self->plan);
-    bluff_plan_free(self->earlier);
+    staging_clear(&self->staged);
     cJSON_Delete(self->block);
     g_free(self->results);
     g_free(self->script);
@@ -77,41 +69,18 @@ static bool check_keys(const submission *self, bluff_error *err)
 {
     if (self->options->is_dry_run || !job_script_is_shipped(self->block))
         return true;
-    for (guint i = 0; i < self->plan->models->len; i++) {
-        const bluff_model *model = self->plan->models->pdata[i];
+    for (guint i = 0; i < self->staged.plan->models->len; i++) {
+        const bluff_model *model = self->staged.plan->models->pdata[i];
         if (model->hosting != BLUFF_IN_ENGINE && !bluff_backend_check_key(model, err))
             return prepare_fail_in(model, err);
     }
     return true;
 }
 
-static bool prepare(submission *self, bluff_error *err)
-{
-    const bluff_resources *resources = &self->options->resources;
-    return (prepare_plan(self->plan, self->earlier, resources, err) &&
-            (self->options->is_dry_run ||
-             panel_fetch(self->plan, self->earlier, resources, err))) ||
-           bluff_fail_in(err, "%s", self->options->sweep_path);
-}
-
-/* All that a run would check, with no weights downloaded. */
 static bool check_and_size(submission *self, bluff_error *err)
 {
-    g_autoptr(bluff_store) store = NULL;
-    if (!traces_read_results(self->results, &store, err))
-        return false;
-    if (store) {
-        if (!same_work_check(store, self->plan, self->results, err))
-            return false;
-        g_autofree char *stored = bluff_plan_print(bluff_store_plan(store));
-        if (!(self->earlier = bluff_plan_from_manifest(&(bluff_manifest){stored, NULL}, err)))
-            return false;
-    }
-    g_autofree char *ledger = batch_path(self->results, "downloads.json");
-    prepare_recall_gone(self->plan, self->earlier);
-    return check_keys(self, err) && waves_pin(self->plan, self->earlier, err) &&
-           prepare(self, err) &&
-           (self->waves = waves_new(self->plan, store, limit_bytes(self), ledger, err));
+    return check_keys(self, err) &&
+           staging_check(&self->staged, (waves_limits){limit_bytes(self), limit_bytes(self)}, err);
 }
 
 static void wait_for_job(const char *results)
@@ -124,34 +93,22 @@ static void wait_for_job(const char *results)
     }
 }
 
-/* The snapshot and the weights of a job that is still to run must stay as they are. */
 static bool check_no_job(const submission *self, bluff_error *err)
 {
+    if (isinf(limit_bytes(self)))
+        return staging_check_no_job(&self->staged, err);
     g_auto(batch_job) job = batch_look(self->results);
-    if (job.phase != BATCH_ENDED && isinf(limit_bytes(self)))
-        return bluff_refuse(err,
-                            "job %s is still queued or running for %s; wait for it, or `scancel "
-                            "%s`, which loses no finished turn",
-                            job.id, self->results, job.id);
-    if (job.phase != BATCH_ENDED) {
-        bluff_log("waiting for job %s, to go on with the next wave", job.id);
-        wait_for_job(self->results);
-        return true;
-    }
-    g_autofree char *host = traces_writer(self->results);
-    return !host ||
-           bluff_refuse(err, "a run on %s is writing %s; wait for it to end", host, self->results);
+    if (job.phase == BATCH_ENDED)
+        return staging_check_no_job(&self->staged, err);
+    bluff_log("waiting for job %s, to go on with the next wave", job.id);
+    wait_for_job(self->results);
+    return true;
 }
 
 static bool submit_wave(submission *self, FILE *out, bluff_error *err)
 {
-    g_autofree char *snapshot = batch_path(self->results, "sweep" BLUFF_SNAPSHOT_SUFFIX);
-    g_autofree char *outcome = g_strconcat(self->results, ".outcome", NULL);
-    if (!waves_fetch_next(self->waves, err) || !prepare(self, err) ||
-        !bluff_snapshot_write(self->plan, snapshot, err))
-        return false;
-    g_remove(outcome); /* It would pass for this job's, should that fail to start. */
-    g_autofree char *id = batch_submit(self->results, self->script, err);
+    g_autofree char *snapshot = staging_next(&self->staged, err);
+    g_autofree char *id = snapshot ? batch_submit(self->results, self->script, err) : NULL;
     if (!id)
         return false;
     fprintf(out, "%s\n", id);
@@ -166,13 +123,13 @@ static bool await_wave(submission *self, bluff_error *err)
 {
     bluff_log("%u more model%s to be fetched once it ends; keep this command running, or give it "
               "again later",
-              waves_models_left(self->waves),
-              waves_models_left(self->waves) == 1 ? " is" : "s are");
+              waves_models_left(self->staged.waves),
+              waves_models_left(self->staged.waves) == 1 ? " is" : "s are");
     wait_for_job(self->results);
     g_autoptr(cJSON) outcome = traces_outcome(self->results);
     g_autofree char *log = batch_path(self->results, "log");
     double status = bluff_json_number(outcome, "status", BLUFF_STOPPED);
-    if (status != BLUFF_OK && (status != BLUFF_FAILED || traces_have_journal(self->results)))
+    if (!staging_ran_through(&self->staged, status))
         return bluff_fail(err,
                           "the job ended before its wave was done; see %s, and the same command "
                           "goes on",
@@ -187,7 +144,7 @@ static bool submit_all(submission *self, FILE *out, bluff_error *err)
 {
     if (!check_no_job(self, err) || !check_and_size(self, err) || !submit_wave(self, out, err))
         return false;
-    while (waves_models_left(self->waves))
+    while (waves_models_left(self->staged.waves))
         if (!await_wave(self, err) || !submit_wave(self, out, err))
             return false;
     /* The last wave's job answers only for its own models, so nothing else would say so. */
@@ -213,14 +170,16 @@ static bool print_script(submission *self, FILE *out, bluff_error *err)
 bool bluff_job_submit(const bluff_submit_options *options, FILE *out, bluff_error *err)
 {
     g_autofree char *here = g_get_current_dir();
-    g_auto(submission) self = {options, path_from(here, options->results_path),
-                               .plan = bluff_sweep_load(options->sweep_path, err)};
-    if (!self.plan)
+    g_auto(submission) self = {options, .results = path_from(here, options->results_path)};
+    self.staged =
+        (staging){options->sweep_path, self.results, &options->resources, options->is_dry_run,
+                  .plan = bluff_sweep_load(options->sweep_path, err)};
+    if (!self.staged.plan)
         return false;
     if (g_str_has_suffix(self.results, "/") || g_file_test(self.results, G_FILE_TEST_IS_DIR))
         return bluff_refuse(err, "\"%s\" is a folder; name a file, as in results.h5", self.results);
-    self.block = merge_blocks(self.plan->slurm, options->sweep_path, options->slurm);
-    if (!(self.script = job_script_write(self.plan, self.block, self.results, err)))
+    self.block = merge_blocks(self.staged.plan->slurm, options->sweep_path, options->slurm);
+    if (!(self.script = job_script_write(self.staged.plan, self.block, self.results, err)))
         return false;
     if (options->is_dry_run)
         return print_script(&self, out, err);

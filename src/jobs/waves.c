@@ -15,9 +15,10 @@ typedef struct {
 
 struct waves {
     bluff_plan *plan;
-    double limit;
+    waves_limits limits;
     GArray *models; /* pending */
     guint next;     /* The first that is in no wave yet. */
+    guint held_end; /* The first that does not fit beside the present wave. */
     char *ledger_path;
     cJSON *ledger; /* For each blob's path, its "link" and when it was "modified". */
 };
@@ -104,7 +105,7 @@ static bool add_model(waves *self, bluff_model *model, bluff_error *err)
     g_autoptr(GHashTable) held = blob_set();
     uint64_t bytes = bytes_to_hold(self, &added, held);
     g_autofree char *size = g_format_size(bytes);
-    return bytes <= self->limit ||
+    return bytes <= self->limits.held ||
            bluff_refuse(err, "its weights alone take %s; raise --disk-gb", size);
 }
 
@@ -156,19 +157,19 @@ static cJSON *load_ledger(const char *path)
     return ledger;
 }
 
-waves *waves_new(bluff_plan *plan, const bluff_store *store, double limit_bytes, const char *ledger,
-                 bluff_error *err)
+waves *waves_new(bluff_plan *plan, const bluff_store *store, waves_limits limits,
+                 const char *ledger, bluff_error *err)
 {
     g_autoptr(waves) self = g_new(waves, 1);
-    *self = (waves){plan, limit_bytes,      g_array_new(FALSE, FALSE, sizeof(pending)),
-                    0,    g_strdup(ledger), load_ledger(ledger)};
+    *self = (waves){plan, limits, g_array_new(FALSE, FALSE, sizeof(pending)),
+                    .ledger_path = g_strdup(ledger), .ledger = load_ledger(ledger)};
     g_array_set_clear_func(self->models, (GDestroyNotify)pending_clear);
     if (!add_models(self, store, err))
         return NULL;
     uint64_t bytes = bytes_missing(self, 0, self->models->len);
-    if (isinf(limit_bytes))
+    if (isinf(limits.held))
         return bluff_download_admit(bytes, err) ? g_steal_pointer(&self) : NULL;
-    g_autofree char *all = g_format_size(bytes), *most = g_format_size(limit_bytes);
+    g_autofree char *all = g_format_size(bytes), *most = g_format_size(limits.held);
     bluff_log("%s of weights in all, of which at most %s will be held at a time", all, most);
     return g_steal_pointer(&self);
 }
@@ -192,14 +193,15 @@ static bool save_ledger(const waves *self, bluff_error *err)
     return bluff_file_write(self->ledger_path, text, err);
 }
 
-static guint end_of_wave(const waves *self)
+/* The end of the models that fit in `limit`, from the next, which always counts. */
+static guint end_within(const waves *self, double limit)
 {
     g_autoptr(GHashTable) held = blob_set();
     guint end = self->next;
     for (uint64_t bytes = 0; end < self->models->len; end++)
-        if ((bytes += bytes_to_hold(self, model_at(self, end), held)) > self->limit)
+        if ((bytes += bytes_to_hold(self, model_at(self, end), held)) > limit)
             break;
-    return end;
+    return MAX(end, MIN(self->next + 1, self->models->len));
 }
 
 static bool make_room(waves *self, guint end, bluff_error *err)
@@ -243,7 +245,6 @@ static bool note_downloads(waves *self, const pending *of, bluff_error *err)
 
 static bool fetch_model(waves *self, const pending *of, bluff_error *err)
 {
-    of->model->is_set_aside = false;
     if (of->files->len == 0)
         return true;
     for (guint i = 0; i < of->files->len; i++)
@@ -251,7 +252,7 @@ static bool fetch_model(waves *self, const pending *of, bluff_error *err)
     bluff_source source = bluff_model_source(of->model);
     g_autofree char *folder =
         bluff_source_fetch(&source, true, &of->model->checkpoint->commit, err);
-    bool noted = isinf(self->limit) || note_downloads(self, of, err);
+    bool noted = isinf(self->limits.held) || note_downloads(self, of, err);
     return (folder && noted) || prepare_fail_in(of->model, err);
 }
 
@@ -259,11 +260,21 @@ bool waves_fetch_next(waves *self, bluff_error *err)
 {
     for (guint i = 0; i < self->next; i++)
         model_at(self, i)->model->is_set_aside = true;
-    guint end = MAX(end_of_wave(self), MIN(self->next + 1, self->models->len));
-    if (!isinf(self->limit) && !make_room(self, end, err))
+    guint end = end_within(self, self->limits.wave);
+    self->held_end = end_within(self, self->limits.held);
+    if (!isinf(self->limits.held) && !make_room(self, self->held_end, err))
         return false;
-    for (; self->next < end; self->next++)
+    for (; self->next < end; self->next++) {
+        model_at(self, self->next)->model->is_set_aside = false;
         if (!fetch_model(self, model_at(self, self->next), err))
             return false;
+    }
     return true;
+}
+
+void waves_fetch_ahead(waves *self)
+{
+    for (guint i = self->next; i < self->held_end; i++)
+        if (!fetch_model(self, model_at(self, i), &(bluff_error){0}))
+            return;
 }

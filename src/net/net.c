@@ -32,6 +32,25 @@ typedef struct {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
+static bool (*interrupt_is_due)(void);
+
+void bluff_net_set_interrupt(bool (*is_due)(void))
+{
+    interrupt_is_due = is_due;
+}
+
+static bool is_interrupted(void)
+{
+    return interrupt_is_due && interrupt_is_due();
+}
+
+static int check_interrupt(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                           curl_off_t sent)
+{
+    (void)context, (void)to_get, (void)got, (void)to_send, (void)sent;
+    return is_interrupted();
+}
+
 static size_t keep_header(char *data, size_t one, size_t size, void *headers)
 {
     (void)one;
@@ -100,6 +119,8 @@ static void begin(bluff_net *self)
 {
     curl_easy_reset(self->curl);
     set_up_handle(self->curl, self->cause);
+    curl_easy_setopt(self->curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
+    curl_easy_setopt(self->curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(self->curl, CURLOPT_HEADERFUNCTION, keep_header);
     curl_easy_setopt(self->curl, CURLOPT_HEADERDATA, self->headers);
 }
@@ -166,8 +187,9 @@ static bool wait_to_retry(const bluff_net *self, CURLcode code, int failures)
         return false;
     if (seconds > 10)
         bluff_log("the server is busy; waiting %.0f s as it asks", seconds);
-    g_usleep(seconds * G_USEC_PER_SEC);
-    return true;
+    for (; seconds > 0 && !is_interrupted(); seconds--)
+        g_usleep(MIN(seconds, 1) * G_USEC_PER_SEC);
+    return !is_interrupted();
 }
 
 static bool fail(const bluff_net *self, CURLcode code, bluff_error *err)
