@@ -72,6 +72,16 @@ def test_a_model_runs_while_the_next_downloads_and_a_signal_ends_that(bluff, hub
     assert hub.cached_steps() == ["step2"]
 
 
+def test_requests_to_the_hub_grow_only_in_step_with_the_waves(bluff, hub):
+    def requests(steps):
+        hub.requests.clear()
+        write_sweep(bluff, [hub.add(step) for step in steps])
+        bluff.run(limit(hub, 1.5), env=hub.env, results=f"{len(steps)}.h5")
+        return sum(request.name == WEIGHTS for request in hub.requests)
+
+    assert requests([1, 2, 3]) == 3 * requests([4])
+
+
 def test_a_model_that_fails_holds_up_no_other_wave_but_fails_the_run(bluff, hub):
     first = hub.add(1) | {"serve": ["false", "{checkpoint}", "{port}"]}
     write_sweep(bluff, [first, hub.add(2)])

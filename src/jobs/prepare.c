@@ -86,7 +86,8 @@ static bool check_template(const bluff_plan *plan, guint model, const found_mode
 {
     for (guint task = 0; task < plan->tasks->len; task++) {
         bluff_unit unit = bluff_series_unit(series_of(plan, model, task), 0, NULL);
-        if (!unit.series->chat || unit.series->model->hosting != BLUFF_IN_ENGINE || found->is_gone)
+        if (!unit.series->chat || unit.series->model->hosting != BLUFF_IN_ENGINE ||
+            found->is_recalled)
             continue;
         g_autoptr(bluff_backend) backend =
             bluff_backend_open(unit.series->model, found->folder, resources, err);
@@ -157,7 +158,7 @@ static bool identify(bluff_model *model, found_model *found, const bluff_checkpo
                      bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);
-    if ((!source.path && !source.repo) || model->is_set_aside || found->is_gone)
+    if ((!source.path && !source.repo) || model->is_set_aside || found->is_recalled)
         return true;
     g_autoptr(bluff_checkpoint) pinned = g_steal_pointer(&model->checkpoint);
     earlier = pinned ? pinned : earlier;
@@ -204,17 +205,31 @@ void prepare_recall_gone(bluff_plan *plan, const bluff_plan *earlier)
     }
 }
 
+/* The models of other waves were checked before the first. Doing so again for each wave would ask
+ * the Hub about every model every time. */
+static bool is_one_wave(const bluff_plan *plan)
+{
+    for (guint i = 0; i < plan->models->len; i++) {
+        const bluff_model *model = plan->models->pdata[i];
+        if (bluff_model_source(model).repo && !model->is_set_aside)
+            return true;
+    }
+    return false;
+}
+
 static bool find_all(bluff_plan *plan, GHashTable *known, const bluff_resources *resources,
                      found_model *found, bluff_error *err)
 {
     refusals refused = {0};
+    bool is_wave = is_one_wave(plan);
     for (guint i = 0; i < plan->models->len; i++) {
         bluff_model *model = plan->models->pdata[i];
         const bluff_checkpoint *before =
             model->checkpoint ? model->checkpoint : earlier_model(known, model)->checkpoint;
         found[i].commit = before ? g_strdup(before->commit) : NULL;
-        found[i].is_gone = model->checkpoint && path_is_gone(model);
-        if (!found[i].is_gone && !prepare_find(model, resources, &found[i], err) &&
+        found[i].is_recalled =
+            model->checkpoint && (path_is_gone(model) || (is_wave && model->is_set_aside));
+        if (!found[i].is_recalled && !prepare_find(model, resources, &found[i], err) &&
             !refusals_add(&refused, err))
             return false;
     }

@@ -7,7 +7,7 @@
 typedef struct {
     char *folder, *commit; /* Both may be NULL for a served model. */
     bluff_model_facts facts;
-    bool is_gone; /* Only the record of its checkpoint is left. */
+    bool is_recalled; /* Only its record counts: its files are gone, or of another wave. */
 } found_model;
 
 void found_model_clear(found_model *self);

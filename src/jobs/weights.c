@@ -79,7 +79,7 @@ bool weights_check_hub(const bluff_plan *plan, const found_model *found, bluff_e
         const bluff_model *model = plan->models->pdata[i];
         bluff_source source = bluff_model_source(model);
         bool is_fetched = !model->is_set_aside && !bluff_model_server_downloads(model);
-        if (!source.repo || (!is_fetched && isnan(step_of(model))))
+        if (!source.repo || found[i].is_recalled || (!is_fetched && isnan(step_of(model))))
             continue;
         g_autoptr(GArray) files = bluff_source_list_weights(&source, found[i].commit, err);
         /* Trouble with the network is reported by the download, if it lasts. */
