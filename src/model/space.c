@@ -22,7 +22,7 @@ bool bluff_download_admit(uint64_t bytes, bluff_error *err)
         return bluff_refuse(err,
                             "%s of weights are to be downloaded, but %s has %s free; set "
                             "HF_HUB_CACHE to a folder on a larger disk, or run the models in waves "
-                            "with `bluff submit --disk-gb N`",
+                            "with --disk-gb N, an option of `bluff run` and `bluff submit`",
                             wanted, cache, left);
     bluff_log("%s of weights to download into %s", wanted, cache);
     return true;
