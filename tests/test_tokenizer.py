@@ -426,6 +426,12 @@ def test_vocab_and_merges(compare, trained, tmp_path, variant):
     compare(tmp_path, varied(1000, seed=7))
 
 
+def test_empty_merges_are_refused(run, tmp_path):
+    write_json(tmp_path, {"vocab": {"a": 0}, **VOCAB_FILES["gpt2"]})
+    (tmp_path / "merges.txt").touch()
+    assert b"merges.txt is empty" in run(tmp_path, "ids").stderr
+
+
 @pytest.mark.parametrize("cleans_up", [False, True])
 def test_blenderbot_small(compare, tmp_path, cleans_up):
     tokenizer = Tokenizer(models.BPE())

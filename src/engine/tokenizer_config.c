@@ -175,6 +175,10 @@ static cJSON *load_vocab_and_merges(const char *folder, bluff_error *err)
 {
     g_autofree char *path = g_build_filename(folder, "merges.txt", NULL);
     g_autofree char *text = bluff_file_read_text(path, MAX_FILE_BYTES, err);
+    if (text && !*text) {
+        bluff_error_set(err, BLUFF_BAD_INPUT, "%s is empty; restore the file", path);
+        return NULL;
+    }
     cJSON *vocab = text ? load_object(folder, "vocab.json", MAX_FILE_BYTES, err) : NULL;
     if (!vocab)
         return NULL;
