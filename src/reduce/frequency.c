@@ -94,7 +94,7 @@ bluff_estimate bluff_slice_training_error(const bluff_slice *slice, const bluff_
         double weight = masses[band_of(count)] / turns[band_of(count)] / heaviest;
         bluff_ratio_add(&ratio, weight * term.amount, weight * term.weight);
     }
-    return bluff_ratio_estimate(&ratio, 0, 1, frame->samples);
+    return bluff_ratio_estimate(&ratio, 0, 1, point->most_samples);
 }
 
 static bool samples_as_trained(const bluff_decoding *decoding)

@@ -130,6 +130,7 @@ bool store_load_plan(bluff_store *self, bluff_error *err)
     g_auto(bluff_manifest) manifest = {bluff_take_text(&record), NULL};
     manifest.questions = bluff_take_text(&record);
     g_autofree char *origin = bluff_take_text(&record);
+    g_clear_pointer(&bytes, g_byte_array_unref); /* As big as all the questions. */
     load_versions(self, origin);
     self->manifest = hash_manifest(&manifest);
     self->plan = bluff_plan_from_manifest(&manifest, err);
