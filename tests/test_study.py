@@ -218,3 +218,9 @@ def test_an_imported_interval_does_not_depend_on_another_models_samples(bluff):
     )
     text = bluff("report", "results.h5").stdout
     assert "often answered some questions more" in text and "once answered" not in text
+
+
+def test_an_open_book_caption_still_reads_the_questions(bluff):
+    items = questions(2, answers=["Paris", "Rome"], context=["It is Paris.", "It is far."])
+    write(bluff, "a.h5", hosted("m"), [RIGHT] * 2, questions=items, prompt="{context} {question}")
+    assert "an answer to 1 of 2 questions" in " ".join(bluff("report", "a.h5").stdout.split())

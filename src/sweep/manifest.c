@@ -1,5 +1,6 @@
 /* A plan as JSON. Hashes are written out and never computed again, so results stay readable when a
  * later version changes a default prompt or a judge. */
+#include "bluff/regime.h"
 #include "sweep.h"
 
 static bool damaged(const char *part, bluff_error *err)
@@ -50,7 +51,8 @@ static bool is_ordinary(const bluff_task *task)
 {
     for (guint i = 0; i < task->questions->len; i++) {
         const bluff_item *item = bluff_task_question(task, i)->item;
-        if (bluff_item_has_no_answer(item) || bluff_item_has_column(item, "filtered"))
+        if (bluff_item_has_no_answer(item) || bluff_item_has_column(item, "filtered") ||
+            bluff_item_has_column(item, BLUFF_ANSWER_SHOWN))
             return false;
     }
     return task->procedure->method < BLUFF_BY_WRITTEN_LETTER;

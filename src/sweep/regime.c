@@ -202,7 +202,8 @@ char *bluff_task_describe_regime(const bluff_task *task)
         return NULL;
     guint known = 0, shown = 0;
     for (guint i = 0; i < task->questions->len; i++) {
-        const cJSON *columns = bluff_task_question(task, i)->item->columns;
+        const bluff_item *item = bluff_task_question(task, i)->item; /* NULL in an outline. */
+        const cJSON *columns = item ? item->columns : NULL;
         known += cJSON_IsBool(bluff_json_get(columns, BLUFF_ANSWER_SHOWN));
         shown += bluff_json_flag(columns, BLUFF_ANSWER_SHOWN, false);
     }
