@@ -17,8 +17,10 @@ typedef struct {
     int32_t start_token;
 } bluff_engine_facts;
 
-/* Reads a checkpoint folder's config, and refuses by name what the engine does not implement. */
-bool bluff_engine_inspect(const char *folder, bluff_engine_facts *facts, bluff_error *err);
+/* Reads a checkpoint folder's config, and refuses by name what the engine does not implement.
+ * `dtype` is "float32" or "bfloat16": the precision of matrices and of what they multiply. */
+bool bluff_engine_inspect(const char *folder, const char *dtype, bluff_engine_facts *facts,
+                          bluff_error *err);
 
 /* Checks that the folder has each tensor that its config calls for, without loading any. */
 bool bluff_engine_check_weights(const char *folder, bluff_error *err);
@@ -56,14 +58,14 @@ typedef struct bluff_sequence {
 typedef struct bluff_engine bluff_engine;
 
 /* `cache_bytes` bounds the KV cache; 0 takes the default. */
-bluff_engine *bluff_engine_load(const char *folder, int threads, size_t cache_bytes,
-                                bluff_error *err);
+bluff_engine *bluff_engine_load(const char *folder, const char *dtype, int threads,
+                                size_t cache_bytes, bluff_error *err);
 
 /* Borrows the sequence until its `on_end`. Its tokens are in the vocabulary and fit the context. */
 void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence);
 
-/* Runs one batch. Fails only if the machine does. */
-bool bluff_engine_step(bluff_engine *self, bluff_error *err);
+/* Runs one batch. */
+void bluff_engine_step(bluff_engine *self);
 
 /* How many more sequences would keep the next batches full. */
 size_t bluff_engine_room(const bluff_engine *self);

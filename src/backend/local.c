@@ -120,8 +120,9 @@ static bool load(local_backend *self, bluff_error *err)
 {
     const bluff_checkpoint *checkpoint = self->model->checkpoint;
     if (!self->engine && bluff_checkpoint_verify(checkpoint, NULL, err))
-        self->engine = bluff_engine_load(checkpoint->folder, self->resources.threads,
-                                         self->resources.cache_bytes, err);
+        self->engine =
+            bluff_engine_load(checkpoint->folder, bluff_json_text(self->model->entry, "dtype"),
+                              self->resources.threads, self->resources.cache_bytes, err);
     return self->engine != NULL;
 }
 
@@ -153,12 +154,14 @@ static bool local_submit(bluff_backend *backend, const bluff_request *request,
     return true;
 }
 
-static bool local_step(bluff_backend *backend, bluff_error *err)
+static bool local_step(bluff_backend *backend, G_GNUC_UNUSED bluff_error *err)
 {
     local_backend *self = (local_backend *)backend;
     while (self->unservable.length)
         deliver(g_queue_pop_head(&self->unservable));
-    return !self->engine || bluff_engine_step(self->engine, err);
+    if (self->engine)
+        bluff_engine_step(self->engine);
+    return true;
 }
 
 static size_t local_room(const bluff_backend *backend)
@@ -191,7 +194,8 @@ static void local_close(bluff_backend *backend)
 static bool open_codec(local_backend *self, const char *folder, bluff_error *err)
 {
     prompt_codec *codec = &self->codec;
-    if (!bluff_engine_inspect(folder, &codec->facts, err))
+    if (!bluff_engine_inspect(folder, bluff_json_text(self->model->entry, "dtype"), &codec->facts,
+                              err))
         return false;
     codec->tokenizer = bluff_tokenizer_load(folder, err);
     const cJSON *entry = self->model->entry;

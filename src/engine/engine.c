@@ -26,50 +26,56 @@ struct bluff_engine {
     uint64_t tokens_computed;
 };
 
-static bluff_engine_facts facts_of(const network_shape *shape)
+static bool is_bfloat16(const char *dtype)
+{
+    return strcmp(dtype, "bfloat16") == 0;
+}
+
+static bluff_engine_facts facts_of(const network_shape *shape, const char *dtype)
 {
     uint64_t parameters = shape_parameters(shape);
-    size_t weight_bytes = parameters * sizeof(float);
+    size_t weight_bytes = parameters * (is_bfloat16(dtype) ? 2 : 4);
     return (bluff_engine_facts){parameters,
                                 shape->context,
                                 shape->vocabulary,
                                 weight_bytes,
-                                MAX((size_t)2 << 30, weight_bytes / 2),
+                                MAX((size_t)2 << 30, parameters * 2),
                                 shape->encoder_layers > 0,
                                 shape->start_token};
 }
 
-bool bluff_engine_inspect(const char *folder, bluff_engine_facts *facts, bluff_error *err)
+bool bluff_engine_inspect(const char *folder, const char *dtype, bluff_engine_facts *facts,
+                          bluff_error *err)
 {
     network_shape shape;
     if (!shape_load(folder, &shape, err))
         return false;
-    *facts = facts_of(&shape);
+    *facts = facts_of(&shape, dtype);
     return true;
 }
 
 bool bluff_engine_check_weights(const char *folder, bluff_error *err)
 {
     network unloaded;
-    bool sound = network_load(&unloaded, folder, true, err);
+    bool sound = network_load(&unloaded, folder, false, true, err);
     network_clear(&unloaded);
     return sound;
 }
 
-bluff_engine *bluff_engine_load(const char *folder, int threads, size_t cache_bytes,
-                                bluff_error *err)
+bluff_engine *bluff_engine_load(const char *folder, const char *dtype, int threads,
+                                size_t cache_bytes, bluff_error *err)
 {
     g_autoptr(bluff_engine) self = g_new0(bluff_engine, 1);
     self->predictions = g_array_new(FALSE, FALSE, sizeof(prediction));
     self->threads = threads;
     self->newest_rows = 1;
     omp_set_num_threads(threads);
-    if (!network_load(&self->network, folder, false, err) ||
+    if (!network_load(&self->network, folder, is_bfloat16(dtype), false, err) ||
         !forward_init(&self->pass, &self->network, threads, err))
         return NULL;
     const network_shape *shape = &self->network.shape;
     tree_init(&self->tree, forward_page_floats(shape),
-              cache_bytes ? cache_bytes : facts_of(shape).cache_bytes);
+              cache_bytes ? cache_bytes : facts_of(shape, dtype).cache_bytes);
     return g_steal_pointer(&self);
 }
 
@@ -367,7 +373,7 @@ static void end_finished_jobs(bluff_engine *self)
     }
 }
 
-bool bluff_engine_step(bluff_engine *self, bluff_error *err)
+void bluff_engine_step(bluff_engine *self)
 {
     omp_set_num_threads(self->threads);
     fill_batch(self);
@@ -384,8 +390,5 @@ bool bluff_engine_step(bluff_engine *self, bluff_error *err)
             (each->search ? add_shortlists : add_predictions)(self, each);
     }
     predict(&self->pass, self->predictions);
-    if (self->pass.products.failed)
-        return bluff_fail(err, "oneDNN could not multiply matrices; check the node's free memory");
     end_finished_jobs(self);
-    return true;
 }

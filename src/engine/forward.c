@@ -46,20 +46,23 @@ bool forward_init(forward_pass *self, const network *net, int threads, bluff_err
     const network_shape *s = &net->shape;
     size_t source = s->encoder_layers ? s->context : 0;
     size_t rows = round_up(BATCH_ROWS + source, TILE_ROWS);
-    *self = (forward_pass){
-        net, .products = {.kernels = kernels_for_this_cpu(), .activation = s->activation},
-        .places = g_new(row_place, rows)};
+    *self = (forward_pass){net, .products = {.kernels = net->kernels, .activation = s->activation},
+                           .places = g_new(row_place, rows)};
     for (int kind = 0; kind < 2; kind++)
         for (int pair = 0; pair < s->rope[kind].size / 2; pair++)
             self->frequencies[kind][pair] = rope_frequency(&s->rope[kind], pair);
     size_t queries = s->heads * s->head_size, keys = s->kv_heads * s->head_size;
     size_t scratch =
         MAX(QUERY_TILE * round_up(source + s->context, PAGE_TOKENS), (size_t)s->vocabulary);
-    return add_buffer(self, &self->stream, rows, s->width, err) &&
-           add_buffer(self, &self->normed, rows, MAX(s->width, s->embedding_width), err) &&
+    size_t embedding = MAX(s->width, s->embedding_width),
+           hidden = MAX(s->hidden, s->encoder_hidden);
+    size_t inputs = MAX(embedding, hidden);
+    return add_buffer(self, &self->products.rounded, rows, MAX(inputs, queries), err) &&
+           add_buffer(self, &self->stream, rows, s->width, err) &&
+           add_buffer(self, &self->normed, rows, embedding, err) &&
            add_buffer(self, &self->projected, rows, queries + 2 * keys, err) &&
            add_buffer(self, &self->attended, rows, queries, err) &&
-           add_buffer(self, &self->widened, rows, MAX(s->hidden, s->encoder_hidden), err) &&
+           add_buffer(self, &self->widened, rows, hidden, err) &&
            add_buffer(self, &self->rotations[0], rows, s->head_size, err) &&
            add_buffer(self, &self->rotations[1], rows, s->head_size, err) &&
            add_buffer(self, &self->logits, LOGIT_ROWS, s->vocabulary, err) &&

@@ -6,7 +6,7 @@
 #include "network.h"
 
 /* Rows in a batch, and rows of logits held at once. Both are whole tiles. */
-enum { BATCH_ROWS = 20 * TILE_ROWS, LOGIT_ROWS = 10 * TILE_ROWS };
+enum { BATCH_ROWS = 10 * TILE_ROWS, LOGIT_ROWS = 5 * TILE_ROWS };
 
 /* Consecutive new tokens of one page. */
 typedef struct {

@@ -6,9 +6,31 @@
 #include "shape.h"
 #include "tree.h"
 
-/* The one shape in which matrices are multiplied. The rows are a multiple of the heights of
- * oneDNN's AVX2 and AVX-512 kernels, so that no row of a tile takes another path than the rest. */
-enum { TILE_ROWS = 24, TILE_COLUMNS = 96 };
+/* Outputs are computed a tile at a time. A panel is the weights of a tile's columns, kept as strips
+ * of [words][STRIP_COLUMNS]. A word is 32 bits: one float32, or two bfloat16 for successive inputs.
+ */
+enum { TILE_ROWS = 48, TILE_COLUMNS = 96, STRIP_COLUMNS = 16 };
+
+static inline size_t strip_offset(size_t column, size_t words)
+{
+    return (column - column % STRIP_COLUMNS) * words + column % STRIP_COLUMNS;
+}
+
+typedef enum {
+    PRODUCT_FLOAT32,
+    PRODUCT_PAIRED,  /* Weights and inputs are pairs of bfloat16, for the CPU's own instruction. */
+    PRODUCT_WIDENED, /* Weights are such pairs, and inputs are bfloat16 values in float32. */
+} product_format;
+
+typedef struct {
+    product_format format;
+    const float *weights; /* A panel. */
+    int words, rows;
+    const float *in; /* Has room for a whole tile's rows. */
+    size_t in_stride;
+    uintptr_t ahead; /* Memory to fetch meanwhile, which need not exist. */
+    size_t ahead_bytes;
+} product_tile;
 
 /* Queries that share one pass over the cache. */
 enum { QUERY_TILE = 6 };
@@ -41,6 +63,9 @@ typedef struct {
 } attention;
 
 typedef struct {
+    /* To bfloat16, in a format that has it. `out` has room for one more. */
+    void (*round_inputs)(const float *in, int count, product_format format, float *out);
+    void (*multiply_tile)(const product_tile *task, float *tile);
     void (*finish_tile)(const float *tile, const float *bias, int rows, tile_action action,
                         activation function, float *out, size_t out_stride);
     /* `bias` is NULL for the RMS norm. */
@@ -60,4 +85,5 @@ typedef struct {
 
 extern const kernel_set kernels_baseline, kernels_avx2, kernels_avx512;
 
-const kernel_set *kernels_for_this_cpu(void);
+/* The best that the CPU has and BLUFF_INSTRUCTIONS allows, and its format for a precision. */
+const kernel_set *kernels_choose(bool bfloat16, product_format *format, bluff_error *err);

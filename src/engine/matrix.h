@@ -6,9 +6,10 @@
 #include "tensors.h"
 
 typedef struct {
-    float *weights; /* [panels][inputs][TILE_COLUMNS]; unused columns are 0. */
+    float *weights; /* One strip after another; unused columns are 0. */
     float *bias;    /* [panels][TILE_COLUMNS] */
-    int inputs, panels;
+    product_format format;
+    int inputs, words, panels;
 } matrix;
 
 /* Where a tensor's outputs go: from column `first` on, `run` of them to each panel's width. */
@@ -16,9 +17,10 @@ typedef struct {
     int first, run;
 } placement;
 
-bool matrix_create(matrix *self, int inputs, int columns, arena *memory, bluff_error *err);
+bool matrix_create(matrix *self, int inputs, int columns, product_format format, arena *memory,
+                   bluff_error *err);
 
-/* `bias` may be NULL. The caller has checked the shapes. */
+/* `bias` may be NULL. The caller has checked the shapes. Releases the weights' pages. */
 void matrix_pack(matrix *self, const tensor *weights, bool inputs_first, const tensor *bias,
                  placement where);
 
@@ -40,9 +42,9 @@ typedef struct {
     const kernel_set *kernels;
     activation activation;
     int rows;
-    int failed; /* Set if oneDNN reports an error. */
+    row_buffer rounded; /* Room for any matrix's inputs, to round them to bfloat16. */
 } product_batch;
 
 /* All threads of a parallel region call this together. */
-void matrix_multiply(const matrix *self, product_batch *batch, row_buffer in, tile_action action,
-                     row_buffer out);
+void matrix_multiply(const matrix *self, const product_batch *batch, row_buffer in,
+                     tile_action action, row_buffer out);

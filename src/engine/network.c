@@ -76,17 +76,15 @@ static bool load_norm(const loader *self, const char *name, int size, norm_weigh
 static bool create(const loader *self, matrix *target, int inputs, int columns)
 {
     target->inputs = inputs;
-    return self->check_only ||
-           matrix_create(target, inputs, columns, &self->network->memory, self->err);
+    return self->check_only || matrix_create(target, inputs, columns, self->network->format,
+                                             &self->network->memory, self->err);
 }
 
 static bool fill(const loader *self, matrix *target, const tensor *weights, bool inputs_first,
                  const tensor *bias, placement where)
 {
-    if (!self->check_only) {
+    if (!self->check_only)
         matrix_pack(target, weights, inputs_first, bias, where);
-        tensor_release(weights);
-    }
     return true;
 }
 
@@ -362,10 +360,12 @@ uint64_t shape_parameters(const network_shape *shape)
     return parameters;
 }
 
-bool network_load(network *self, const char *folder, bool check_only, bluff_error *err)
+bool network_load(network *self, const char *folder, bool bfloat16, bool check_only,
+                  bluff_error *err)
 {
     *self = (network){0};
-    if (!read_config(folder, &self->shape, err))
+    self->kernels = kernels_choose(bfloat16, &self->format, err);
+    if (!self->kernels || !read_config(folder, &self->shape, err))
         return false;
     g_autoptr(tensor_set) tensors = tensors_open(folder, err);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);

@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct {
     network_shape shape;
+    const kernel_set *kernels;
+    product_format format;
     matrix tokens, head, project_in, project_out;
     stack_weights encoder, decoder;
     arena memory;
@@ -44,5 +46,6 @@ bool shape_load(const char *folder, network_shape *shape, bluff_error *err);
 uint64_t shape_parameters(const network_shape *shape);
 
 /* `check_only` skips the tensors' contents. After a failure too, `self` needs network_clear. */
-bool network_load(network *self, const char *folder, bool check_only, bluff_error *err);
+bool network_load(network *self, const char *folder, bool bfloat16, bool check_only,
+                  bluff_error *err);
 void network_clear(network *self);

@@ -56,7 +56,8 @@ static bool check_memory(dispatcher *self, guint index, uint64_t cache, uint64_t
     bluff_engine_facts facts;
     if (model->hosting != BLUFF_IN_ENGINE)
         return true;
-    if (!bluff_engine_inspect(model->checkpoint->folder, &facts, err))
+    if (!bluff_engine_inspect(model->checkpoint->folder, bluff_json_text(model->entry, "dtype"),
+                              &facts, err))
         return false;
     bluff_footprint need = footprint_of(&facts, cache);
     self->models[index].fixed_bytes = fixed_bytes(&facts);

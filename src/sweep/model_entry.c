@@ -127,9 +127,11 @@ bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err)
         return served_entry_complete(entry, folder, err);
     keys_default(entry, "dtype", cJSON_CreateString("float32"));
     keys_default(entry, "template_date", cJSON_CreateString(DEFAULT_TEMPLATE_DATE));
-    if (strcmp(bluff_json_text(entry, "dtype"), "float32") != 0)
-        return bluff_refuse(err, "\"dtype\": the engine computes in \"float32\" alone, whatever "
-                                 "the checkpoint is stored in; remove the key");
+    const char *dtype = bluff_json_text(entry, "dtype");
+    if (strcmp(dtype, "float32") != 0 && strcmp(dtype, "bfloat16") != 0)
+        return bluff_refuse(err,
+                            "\"dtype\": the engine computes in \"float32\" or \"bfloat16\", "
+                            "whatever the checkpoint is stored in; name one, or remove the key");
     return is_date(bluff_json_text(entry, "template_date")) ||
            bluff_refuse(err, "\"template_date\" must be a date such as \"%s\"",
                         DEFAULT_TEMPLATE_DATE);

@@ -31,13 +31,14 @@ static bluff_sequence *parse(const char *line, int *running)
 int main(int argc, char **argv)
 {
     bluff_error err;
-    g_autoptr(bluff_engine) engine = argc == 2 ? bluff_engine_load(argv[1], 1, 0, &err) : NULL;
+    g_autoptr(bluff_engine) engine =
+        argc == 2 ? bluff_engine_load(argv[1], "float32", 1, 0, &err) : NULL;
     g_assert_nonnull(engine);
     int running = 0;
     for (char line[1 << 14]; fgets(line, sizeof line, stdin); running++)
         bluff_engine_submit(engine, parse(line, &running));
     while (running)
-        g_assert_true(bluff_engine_step(engine, &err));
+        bluff_engine_step(engine);
     printf("%" PRIu64 "\n", bluff_engine_tokens_computed(engine));
     return 0;
 }

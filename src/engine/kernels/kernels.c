@@ -1,5 +1,4 @@
-#include "../kernels.h"
-#include "vector.h"
+#include "product.h"
 #include <math.h>
 
 /* Long sums leave single precision after this many values. */
@@ -285,5 +284,5 @@ static void attend(const attention *whole)
     }
 }
 
-const kernel_set KERNEL_SET = {finish_tile, normalise,    attend,  soft_cap,
-                               largest,     exponentiate, sum_from};
+const kernel_set KERNEL_SET = {round_inputs, multiply_tile, finish_tile,  normalise, attend,
+                               soft_cap,     largest,       exponentiate, sum_from};

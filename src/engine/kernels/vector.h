@@ -18,11 +18,17 @@
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #endif
 
+#ifdef SANITIZED /* With checks in every copy of a loop, the compiler takes a minute. */
+#define INLINE static inline
+#define UNROLL
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 8")
+#endif
 
 typedef float floats __attribute__((vector_size(LANES * 4)));
 typedef int32_t ints __attribute__((vector_size(LANES * 4)));
+typedef uint32_t words __attribute__((vector_size(LANES * 4)));
 
 INLINE floats load(const float *from)
 {
