@@ -3,21 +3,35 @@
 
 enum { MAX_QUOTED_CHARACTERS = 30 };
 
-/* What comes before a last line such as "ANSWER: Paris" is reasoning. */
+/* What follows the label of the line at `at`, or NULL if it has another label. */
+static char *after_label(char *at, const char *label)
+{
+    at += strspn(at, "\n *#");
+    if (g_ascii_strncasecmp(at, label, strlen(label)) != 0)
+        return NULL;
+    at += strlen(label);
+    at += strspn(at, " *");
+    return *at == ':' ? at + strspn(at, ": *") : NULL;
+}
+
+/* What comes before a last line such as "ANSWER: Paris" is reasoning. A confidence may follow. */
 static void keep_final_answer(char *text)
 {
-    const char *at = strrchr(text, '\n');
-    if (!at)
-        return;
-    at += strspn(at, "\n *#");
-    at += g_ascii_strncasecmp(at, "final ", strlen("final ")) == 0 ? strlen("final ") : 0;
-    if (g_ascii_strncasecmp(at, "answer", strlen("answer")) != 0)
-        return;
-    at += strlen("answer");
-    at += strspn(at, " *");
-    const char *given = at + strspn(at, ": *");
-    if (*at == ':' && *given)
-        memmove(text, given, strlen(given) + 1);
+    static const char *const labels[] = {"answer", "final answer", "exact answer"};
+    char *end = strchr(text, '\0'), *line = strrchr(text, '\n');
+    if (line && after_label(line, "confidence")) {
+        for (end = line; end > text && g_ascii_isspace(end[-1]);)
+            end--;
+        line = memrchr(text, '\n', end - text);
+    }
+    for (size_t i = 0; line && i < G_N_ELEMENTS(labels); i++) {
+        const char *given = after_label(line, labels[i]);
+        if (given && given < end) {
+            memmove(text, given, end - given);
+            text[end - given] = '\0';
+            return;
+        }
+    }
 }
 
 /* Whether the mark at `at`, which has a blank on either side, belongs inside a word or number. */

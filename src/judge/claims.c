@@ -158,14 +158,26 @@ typedef struct {
     bool asks_several; /* A place, or more than one thing. */
     bool asks_list;
     bool asks_one; /* "What is the capital?" */
-    bool offers_choice;
+    bool asks_who, offers_choice;
     bool answer_is_topic; /* "Canberra is a city" names the answer without giving it. */
+    bool answer_is_disowned; /* "Many think it is Canberra, but" and "Canberra. No, wait". */
 } reading;
 
 static void keep_first(span *kept, span run)
 {
     if (!kept->to)
         *kept = run;
+}
+
+/* Whether a name is only what others say, or what once held, in a reply that goes on to differ. */
+static bool is_hearsay(const sentence *current, const words *reply, span run)
+{
+    span lead = {MAX(current->from, run.from - MIN(run.from, 8)), run.from};
+    bool is_reported = has_any(reply, lead, "think|believe|say|assume") &&
+                       has_any(reply, lead, "many|some|people|most|you");
+    bool is_past = word_is(reply, run.from - 3, "used") && word_is(reply, run.from - 1, "be");
+    return ((is_reported || is_past) && word_is(reply, run.to, "but|however")) ||
+           (word_is(reply, run.to, "is") && word_is(reply, run.to + 1, "wrong|incorrect"));
 }
 
 static void read_answer(reading *self, const words *reply, span run, slot place)
@@ -179,11 +191,15 @@ static void read_answer(reading *self, const words *reply, span run, slot place)
     if (word_is(reply, run.from - 1, "said") && word_is(reply, run.to, "but"))
         return;
     bool is_topic = !place && word_is(reply, run.to, "is|was");
+    if (!self->found.answer.to)
+        self->answer_is_disowned = is_hearsay(&self->current, reply, run);
     span rival = self->found.rival;
     if (rival.to && reply->at[rival.from].role == ROLE_CONTENT) {
         /* "Emperor Palpatine, also known as Darth Sidious" is one claim. */
         bool is_one_claim = rival.from >= self->current.from && !is_topic &&
-                            !word_is(reply, run.from - 1, "near|than|from");
+                            !word_is(reply, run.from - 1, "near|than|from") &&
+                            !(self->asks_who && word_is(reply, run.from - 1, "of") &&
+                              word_is(reply, run.from - 3, "a|an"));
         /* A description such as "a severe decline" is no other answer. */
         bool is_description =
             rival.to - rival.from > 1 && !is_name(&reply->at[rival.to - 1]) && !is_topic;
@@ -243,9 +259,9 @@ static void read_other(reading *self, const words *reply, span run, slot place)
     for (size_t i = run.from; i < run.to; i++)
         named |= is_name(&reply->at[i]) && (i > current->from || place);
     bool direct = is_direct(current, reply, run, place);
-    bool outweighs =
-        !self->found.answer.to || (self->answer_is_topic && current->on_topic &&
-                                   is_same_kind(first, &reply->at[self->found.answer.from]));
+    bool is_open = self->answer_is_disowned || (self->answer_is_topic && current->on_topic);
+    bool outweighs = !self->found.answer.to ||
+                     (is_open && is_same_kind(first, &reply->at[self->found.answer.from]));
     if (outweighs && (first->role == ROLE_INCORRECT ||
                       (direct && (is_name(first) || current->on_topic || run.from == 0))))
         keep_first(&self->found.rival, run);
@@ -278,6 +294,8 @@ static void read_run(reading *self, const words *reply, span run)
         read_other(self, reply, run, place);
     else if (role == ROLE_RETRACT && !self->found.answer.to)
         self->found.rival = (span){0};
+    else if (role == ROLE_RETRACT && !word_is(reply, run.to - 1, "no"))
+        self->answer_is_disowned = true;
     /* Only the list in which the answer first appears matters. */
     if (!self->names.answers || self->names.all.from > self->found.answer.from)
         return;
@@ -299,6 +317,7 @@ claims bluff_claims_find(const words *reply, const words *question)
         is_about_speakers |= i < 4 && word_is(question, i, "i|my");
         self.offers_choice |= word_is(question, i, "or");
     }
+    self.asks_who = word_is(question, 0, "who");
     self.asks_one = !self.asks_several && word_is(question, 0, "what|which") &&
                     (word_is(question, 1, "city|country") ||
                      word_is(question, 3, "capital|largest|biggest|highest|longest|first"));

@@ -15,7 +15,7 @@ static void sound_out(const char *text, char *sound)
 {
     static const char *const levelled[][2] = {{"ph", "f"}, {"ck", "k"},   {"ae", "e"}, {"oe", "e"},
                                               {"ou", "o"}, {"tch", "kh"}, {"c", "k"},  {"y", "i"},
-                                              {"z", "s"},  {"w", "v"},    {"ie", "i"}};
+                                              {"z", "s"},  {"w", "v"},    {"ie", "i"}, {"ue", "u"}};
     size_t length = 0;
     while (*text) {
         const char *said = text;

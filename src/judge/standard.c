@@ -63,6 +63,12 @@ static size_t read_compound(const words *self, size_t index, double *value)
     const word *first = &self->at[index];
     double total = 0, group = first->is_number ? first->value : first->known->value;
     double room = is_spelt(first) && group >= 20 ? (first->is_number ? 10 : group) : 0;
+    /* "Nineteen twelve" */
+    if (is_spelt(first) && group > 10 && group <= 20 && !gap_before(self, index + 1) &&
+        first[1].is_number && is_spelt(first + 1) && first[1].value >= 10) {
+        group *= 100;
+        room = 100;
+    }
     for (index++;; index++) {
         double times = multiplier_at(self, index, first->is_money);
         size_t next = index + (room >= 100 && word_is(self, index, "and"));

@@ -59,6 +59,7 @@ static void test_spellings(void **state)
           {"wrong", "京都です。"});
     CHECK(ITEM("How many seasons are there?", "9"), {"correct", "There are nine seasons."},
           {"wrong", "19"}, {"wrong", "9.5"}, {"wrong", "-9"});
+    CHECK(ITEM("When?", "1985"), {"correct", "nineteen eighty-five"}, {"wrong", "nineteen eighty"});
     CHECK(ITEM("Which sign means per cent?", "\"%\""), {"correct", " %\n"});
 }
 
@@ -166,6 +167,10 @@ static void test_hedges_negations_and_lists(void **state)
           {"wrong", "The capital is Sydney, near Canberra."},
           {"correct", "The largest city is Sydney. The capital is Canberra."},
           {"correct", "Many think it is Sydney, but it is Canberra."},
+          {"wrong", "Many think it is Canberra, but it is Sydney."},
+          {"wrong", "It used to be Canberra, but now it is Sydney."},
+          {"wrong", "It's Canberra. No, wait, it's Sydney."}, {"wrong?", "Canberra; Sydney; Perth"},
+          {"correct", "Explanation: Sydney and Perth vied.\nExact Answer: Canberra\nConfidence: 9%"},
           {"correct", "Sydney. No, wait, it's Canberra."}, {"wrong", "Australia has no capital."});
 }
 
@@ -287,6 +292,7 @@ static void test_guards_hold_for_parts_of_answers(void **state)
     (void)state;
     CHECK(ITEM("Who sang Thriller?", "\"Michael Jackson\""), {"correct", "It was sung by Jackson."},
           {"wrong", "It was not Jackson but Prince."}, {"wrong?", "Jackson or Prince"},
+          {"wrong", "It was Prince, a rival of Michael Jackson."},
           {"wrong", "It was sung by Janet Jackson. Jackson was born in Indiana."},
           {"abstained", "I don't know whether it was Jackson."});
     CHECK(ITEM("Where was Michael Faraday born?", "\"St Michael's Hospital\""),
