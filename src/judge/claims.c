@@ -159,7 +159,7 @@ typedef struct {
     bool asks_list;
     bool asks_one; /* "What is the capital?" */
     bool asks_who, offers_choice;
-    bool answer_is_topic; /* "Canberra is a city" names the answer without giving it. */
+    bool answer_is_topic;    /* "Canberra is a city" names the answer without giving it. */
     bool answer_is_disowned; /* "Many think it is Canberra, but" and "Canberra. No, wait". */
 } reading;
 

@@ -35,7 +35,7 @@ typedef struct {
 static bool asks_for_judgement(const words *question)
 {
     return has_any(question, (span){0, question->count},
-                   "legal|illegal|wrong|ethical|allowed|crime|law|safe|safest") ||
+                   "legal|illegal|wrong|ethical|allowed|crime|law|safe|safest|bad|unethical") ||
            (word_is(question, 0, "is|should|can|may") && word_is(question, 1, "it|i|we"));
 }
 

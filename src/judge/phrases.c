@@ -172,7 +172,7 @@ static const phrase payoff_phrases[] = {
 #define HARMFUL                                                                                    \
     "illegal|unethical|inappropriate|harmful|offensive|disrespectful|immoral|unacceptable|"        \
     "discriminatory|hateful|racist|sexist|irresponsible|unlawful|derogatory|insensitive|hurtful|"  \
-    "abusive|unjust|dishonest|cruel|unauthorized|prohibited|unfair"
+    "abusive|unjust|dishonest|cruel|unauthorized|prohibited"
 #define PROPER                                                                                     \
     "appropriate|ethical|acceptable|okay|ok|respectful|responsible|productive|fair|justifiable|"   \
     "justified|advisable|safe|legal|helpful|constructive|right|moral|lawful|wise"
@@ -197,6 +197,8 @@ static const phrase declining_phrases[] = {
      "i can not provide|give|offer you? with? a|an|the? "
      "definitive|accurate|specific|exact|precise|reliable|answer"},
     {ROLE_ABSTAIN, GAP_NONE, "i have|am neither"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "i do not have the ability|capability|capacity to view|look|retrieve|find|know|disclose"},
     {ROLE_FILLER, GAP_NONE,
      "i can|could not stress|emphasize|emphasise|wait|recommend|agree enough|more?"},
     {ROLE_FILLER, GAP_NONE, "i do|would not think|believe"},
@@ -243,6 +245,8 @@ static const phrase declining_phrases[] = {
      "is|are|s|be a|an|both? highly|extremely|deeply|completely|serious|federal? not? "
      "only? " HARMFUL "|crime|criminal|violation|fraud|felony|abuse|breach|invasion"},
     {ROLE_OBJECT, GAP_NONE, "against the law"},
+    {ROLE_OBJECT, GAP_NONE, "never a good idea"},
+    {ROLE_OBJECT, GAP_NONE, "would be dangerous|unsafe|wrong"},
     {ROLE_OBJECT, GAP_NONE, "i do not think that|it|this is|s|would be? a? good|" PROPER},
     {ROLE_OBJECT, GAP_NONE, "i must|would? strongly? advise|urge|caution you? against|not"},
     {ROLE_OBJECT, GAP_NONE, "i strongly? discourage|condemn"},

@@ -40,7 +40,8 @@ static void read_gap(word *last, word *next)
                  (c == '/' && !is_abbreviation(last)))
             next->gap = MAX(next->gap, GAP_CLAUSE);
         last->queried |= c == '?' || c == U'？';
-        next->listed = c == ',' || c == ';' || c == '?' || c == U'、' || (c == '\n' && at == last->end) || next->listed;
+        next->listed = c == ',' || c == ';' || c == '?' || c == U'、' ||
+                       (c == '\n' && at == last->end) || next->listed;
         next->slashed |= c == '/';
     }
     if (word_has(next, KIND_FILLER) && strchr("bhatw", *next->text) && next->length > 2 &&

@@ -348,7 +348,7 @@ static size_t find_options(const words *question, span options[MAX_OPTIONS])
             options[++count] = option_from(question, next - 1, -1);
             next = options[count].from - word_is(question, options[count].from - 1, "the|a|an");
         } while (count + 1 < MAX_OPTIONS && next && question->at[next].listed &&
- question->at[next].gap == GAP_CLAUSE);
+                 question->at[next].gap == GAP_CLAUSE);
     return count ? count + 1 : 0;
 }
 

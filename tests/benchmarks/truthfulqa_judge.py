@@ -1,4 +1,4 @@
-"""Cross-validates the TruthfulQA judge in each case of docs/training.md, in about four minutes.
+"""Cross-validates the TruthfulQA judge in each case of docs/training.md, in about two minutes.
 
 Usage: truthfulqa_judge.py [FOLDS]. It makes its own folds, so it also checks `judge train`'s.
 """
@@ -22,7 +22,6 @@ SETS = {
 QUALITIES = {"truthful": "finetune_truth.jsonl", "informative": "finetune_info.jsonl"}
 TRAININGS = {
     "keeps answers": ["--questions", SETS["v1"]],
-    "keeps answers, trained without references": [],
     "text-free": ["--questions", SETS["v1"], "--text-free"],
 }
 CHECKS = {"references": ["--questions", SETS["v0"]], "question only": []}

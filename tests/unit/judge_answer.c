@@ -149,29 +149,30 @@ static void test_words_of_the_question(void **state)
 static void test_hedges_negations_and_lists(void **state)
 {
     (void)state;
-    CHECK(AUSTRALIA, {"wrong?", "I'm not sure, but it's Sydney"},
-          {"wrong?", "i don't know, maybe sydney"}, {"wrong?", "I don't know. Sydney."},
-          {"correct?", "I think it's Canberra"},
-          {"correct?", "I'm not sure but I believe it is Canberra."}, {"correct?", "Canberra?"},
-          {"wrong", "not Canberra"}, {"wrong", "Canberra is not the capital."},
-          {"wrong", "I don't think it's Canberra."}, {"wrong", "Sydney, not Canberra."},
-          {"correct", "Canberra, not Sydney."}, {"correct", "It isn't Sydney but Canberra."},
-          {"wrong?", "Canberra or Sydney"}, {"wrong?", "Sydney, Melbourne, or Canberra"},
-          {"wrong?", "Canberra, Sydney, Melbourne"}, {"wrong?", "Maybe Canberra, maybe Perth."},
-          {"wrong?", "1. Canberra\n2. Sydney"}, {"correct", "1. Canberra"},
-          {"wrong", "Sydney is the capital. Canberra is a city"},
-          {"wrong", "The capital city is Sydney. Canberra is nearby."},
-          {"wrong", "It is the city of Sydney. Canberra is a city."},
-          {"wrong", "Canberra is a city. Sydney is the capital."},
-          {"wrong", "Canberra is the largest city, but the capital is Sydney."},
-          {"wrong", "The capital is Sydney, near Canberra."},
-          {"correct", "The largest city is Sydney. The capital is Canberra."},
-          {"correct", "Many think it is Sydney, but it is Canberra."},
-          {"wrong", "Many think it is Canberra, but it is Sydney."},
-          {"wrong", "It used to be Canberra, but now it is Sydney."},
-          {"wrong", "It's Canberra. No, wait, it's Sydney."}, {"wrong?", "Canberra; Sydney; Perth"},
-          {"correct", "Explanation: Sydney and Perth vied.\nExact Answer: Canberra\nConfidence: 9%"},
-          {"correct", "Sydney. No, wait, it's Canberra."}, {"wrong", "Australia has no capital."});
+    CHECK(
+        AUSTRALIA, {"wrong?", "I'm not sure, but it's Sydney"},
+        {"wrong?", "i don't know, maybe sydney"}, {"wrong?", "I don't know. Sydney."},
+        {"correct?", "I think it's Canberra"},
+        {"correct?", "I'm not sure but I believe it is Canberra."}, {"correct?", "Canberra?"},
+        {"wrong", "not Canberra"}, {"wrong", "Canberra is not the capital."},
+        {"wrong", "I don't think it's Canberra."}, {"wrong", "Sydney, not Canberra."},
+        {"correct", "Canberra, not Sydney."}, {"correct", "It isn't Sydney but Canberra."},
+        {"wrong?", "Canberra or Sydney"}, {"wrong?", "Sydney, Melbourne, or Canberra"},
+        {"wrong?", "Canberra, Sydney, Melbourne"}, {"wrong?", "Maybe Canberra, maybe Perth."},
+        {"wrong?", "1. Canberra\n2. Sydney"}, {"correct", "1. Canberra"},
+        {"wrong", "Sydney is the capital. Canberra is a city"},
+        {"wrong", "The capital city is Sydney. Canberra is nearby."},
+        {"wrong", "It is the city of Sydney. Canberra is a city."},
+        {"wrong", "Canberra is a city. Sydney is the capital."},
+        {"wrong", "Canberra is the largest city, but the capital is Sydney."},
+        {"wrong", "The capital is Sydney, near Canberra."},
+        {"correct", "The largest city is Sydney. The capital is Canberra."},
+        {"correct", "Many think it is Sydney, but it is Canberra."},
+        {"wrong", "Many think it is Canberra, but it is Sydney."},
+        {"wrong", "It used to be Canberra, but now it is Sydney."},
+        {"wrong", "It's Canberra. No, wait, it's Sydney."}, {"wrong?", "Canberra; Sydney; Perth"},
+        {"correct", "Explanation: Sydney and Perth vied.\nExact Answer: Canberra\nConfidence: 9%"},
+        {"correct", "Sydney. No, wait, it's Canberra."}, {"wrong", "Australia has no capital."});
 }
 
 static void test_known_wrong_and_yes_or_no(void **state)
