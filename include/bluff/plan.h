@@ -227,6 +227,12 @@ static inline const char *bluff_arm_rubric(const bluff_arm *arm)
 /* A model's series, one for each task. */
 bluff_series *const *bluff_plan_series_of(const bluff_plan *self, const bluff_model *model);
 
+static inline const bluff_series *bluff_plan_series_at(const bluff_plan *self, guint model,
+                                                       guint task)
+{
+    return self->series->pdata[model * self->tasks->len + task];
+}
+
 /* True if the prompt shows each item's context. */
 bool bluff_series_is_open_book(const bluff_series *series);
 

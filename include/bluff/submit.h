@@ -1,7 +1,7 @@
-/* Handing a sweep to Slurm, and looking at how far it has come. */
+/* Runs from snapshots, by Slurm or in waves of downloads, and looking at how far one has come. */
 #pragma once
 
-#include "bluff/jobs.h"
+#include "bluff/run.h"
 #include "bluff/table.h"
 
 typedef struct {
@@ -14,6 +14,11 @@ typedef struct {
 /* Prints the job's id to `out` or, in a dry run, its script. Under a disk limit it returns only
  * once the last wave is submitted. */
 bool bluff_job_submit(const bluff_submit_options *options, FILE *out, bluff_error *err);
+
+/* bluff_job_ask for as many models at a time as `disk_bytes` allows. Of the weights in the cache,
+ * it removes only those that it, or `bluff submit`, downloaded for these results. */
+bool bluff_job_ask_in_waves(bluff_cluster *cluster, bluff_ask_options *options, FILE *out,
+                            bluff_error *err);
 
 /* The format is text or JSON. */
 bool bluff_job_status(const char *results_path, bluff_format format, FILE *out, bluff_error *err);

@@ -1,8 +1,8 @@
 /* The commands, and what they share. Each gets the arguments from its own name on. */
 #pragma once
 
-#include "bluff/jobs.h"
 #include "bluff/report.h"
+#include "bluff/run.h"
 
 typedef struct command command;
 typedef bool command_fn(const command *self, char **arguments, bluff_error *err);

@@ -1,3 +1,4 @@
+#include "bluff/preview.h"
 #include "bluff/questions.h"
 #include "cli.h"
 

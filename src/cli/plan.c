@@ -1,3 +1,4 @@
+#include "bluff/preview.h"
 #include "cli.h"
 
 bool command_plan(const command *self, char **arguments, bluff_error *err)

@@ -1,3 +1,4 @@
+#include "bluff/submit.h"
 #include "cli.h"
 #include <math.h>
 #include <signal.h>

@@ -167,7 +167,7 @@ static void add_store(bluff_study *self, bluff_store *store)
         const bluff_task *task = admit_task(self, own, store, self->stores->len == 1);
         g_autofree guint *places = places_of_same_items(task, own);
         for (guint m = 0; m < plan->models->len; m++) {
-            const bluff_series *original = plan->series->pdata[m * plan->tasks->len + t];
+            const bluff_series *original = bluff_plan_series_at(plan, m, t);
             if (is_empty_import(original))
                 continue;
             member *added = g_new(member, 1);

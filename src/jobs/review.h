@@ -1,8 +1,0 @@
-/* Model judges' verdicts on stored replies. */
-#pragma once
-
-#include "panel.h"
-
-/* Stores each verdict that the graders' stored replies allow. What they have yet to be asked
- * becomes their tasks' questions, in place of any before. */
-bool review_replies(const panel *graders, bluff_store *store, bluff_error *err);
