@@ -2,6 +2,7 @@
  * and a sample. Cells and items are named by content, and units are arithmetic on their indices. */
 #pragma once
 
+#include "bluff/dialect.h"
 #include "bluff/model.h"
 #include "bluff/questions.h"
 #include "bluff/request.h"
@@ -17,20 +18,12 @@ typedef enum {
     BLUFF_IMPORTED, /* Its replies were produced elsewhere, and it is never asked. */
 } bluff_hosting;
 
-typedef enum {
-    BLUFF_API_CHAT,
-    BLUFF_API_COMPLETIONS,
-    BLUFF_API_RESPONSES,
-    BLUFF_API_ANTHROPIC,
-    BLUFF_API_COUNT
-} bluff_api;
-
 typedef struct {
     const char *name;
     bluff_hosting hosting;
-    bluff_api api;      /* Unless it is in the engine. */
-    bluff_hash service; /* Likewise: of all that names it in its entry. */
-    cJSON *entry;       /* From the sweep: `for` expanded, defaults filled in, the path absolute. */
+    const bluff_dialect *dialect; /* Never NULL, but only of use if it is served. */
+    bluff_hash service;           /* Likewise. Of all that names it in its entry. */
+    cJSON *entry; /* From the sweep: `for` expanded, defaults filled in, the path absolute. */
     /* What its files or its server say. These are filled in before bluff_plan_seal. */
     bluff_checkpoint *checkpoint; /* NULL for a server that bluff gives none. */
     uint64_t parameters;

@@ -130,7 +130,7 @@ static void extract_answer(exchange *self, bluff_reply *reply)
 {
     client *owner = self->client;
     bool reached_cap = reply->head.finish == BLUFF_FINISH_LENGTH;
-    bool opens_trace = owner->wire.model->api == BLUFF_API_COMPLETIONS
+    bool opens_trace = owner->wire.model->dialect->is_completion
                            ? answer_starts_in_trace(self->request->messages[0])
                            : owner->wire.opens_trace;
     if (!answer_extract(reply, self->request->decoding->stop, opens_trace) || !self->sent_stop)

@@ -37,7 +37,7 @@ static bool asks_the_same(const bluff_decoding *a, const bluff_decoding *b)
 
 static void add_decoding(probe *self, bluff_decoding wanted)
 {
-    int small = self->model->api == BLUFF_API_COMPLETIONS ? COMPLETION_TOKENS : CHAT_TOKENS;
+    int small = self->model->dialect->is_completion ? COMPLETION_TOKENS : CHAT_TOKENS;
     int most = MAX(small, wanted.min_tokens) + wire_thinking_budget(self->model);
     /* A hot sample runs to its cap, which a slow server may not reach in time. */
     wanted.max_tokens = wanted.max_tokens ? MIN(wanted.max_tokens, most) : most;
@@ -105,7 +105,7 @@ static bool send_next(probe *self, bluff_error *err)
     static char *choices[] = {" Two.", " It is eleven.", NULL};
     bool generates = self->passed < self->decodings->len;
     self->request = (bluff_request){
-        .messages = generates && self->model->api != BLUFF_API_COMPLETIONS ? question : context,
+        .messages = generates && !self->model->dialect->is_completion ? question : context,
         .decoding =
             generates ? &g_array_index(self->decodings, bluff_decoding, self->passed) : NULL,
         .choices = generates ? NULL : choices,
@@ -140,7 +140,7 @@ static void learn_server(probe *self, const bluff_reply *reply)
 /* Where a template opens the trace, nothing shows that it is one until it closes. */
 static bool may_be_cut_in_trace(const probe *self, const bluff_reply *reply)
 {
-    return self->model->api != BLUFF_API_COMPLETIONS && !current_wire(self).provider->is_lab &&
+    return !self->model->dialect->is_completion && !current_wire(self).provider->is_lab &&
            reply->head.finish == BLUFF_FINISH_LENGTH && !answer_shows_reasoning(reply) &&
            reply->parts[BLUFF_PART_RESPONSE]->len;
 }
@@ -153,7 +153,7 @@ static void learn_model(probe *self, const bluff_reply *reply)
     set_finding(self, "opens_trace", cJSON_CreateBool(opens_trace));
     set_finding(self, "reasons",
                 cJSON_CreateBool(way.reasons || opens_trace || answer_shows_reasoning(reply)));
-    if (!self->looks_again && wire_has(&way, FIELD_LOGPROBS) &&
+    if (!self->looks_again && wire_has(&way, BLUFF_SEND_LOGPROBS) &&
         reply->parts[BLUFF_PART_RESPONSE]->len && !reply->parts[BLUFF_PART_TOKEN_LOGPROBS]->len)
         bluff_log("model \"%s\" gives no log-probs, so its turns will have none",
                   self->model->name);
@@ -221,7 +221,8 @@ static bool give_way(probe *self, const bluff_reply *reply)
     }
     /* An unknown server that gives no cause may take OpenAI's fields alone. */
     if (!wire_is(&way, "other") ||
-        !drop_fields(self, BIT(TOP_K) | BIT(MIN_P) | BIT(REPETITION_PENALTY) | BIT(REPEAT_PENALTY)))
+        !drop_fields(self, BLUFF_BIT(TOP_K) | BLUFF_BIT(MIN_P) | BLUFF_BIT(REPETITION_PENALTY) |
+                               BLUFF_BIT(REPEAT_PENALTY)))
         return false;
     set_finding(self, "caveat",
                 cJSON_CreateString("the server's own top-k and repetition penalty, if any"));

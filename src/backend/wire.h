@@ -1,33 +1,8 @@
-/* What goes to a server and what comes back, in each dialect. Nothing here touches a network. */
+/* What goes to a server and what comes back. Nothing here touches a network. */
 #pragma once
 
 #include "bluff/backend.h"
-
-/* The request fields that some servers lack. */
-typedef enum {
-    FIELD_TEMPERATURE,
-    FIELD_TOP_P,
-    FIELD_TOP_K,
-    FIELD_MIN_P,
-    FIELD_FREQUENCY_PENALTY,
-    FIELD_PRESENCE_PENALTY,
-    FIELD_REPETITION_PENALTY,
-    FIELD_REPEAT_PENALTY,
-    FIELD_TYPICAL_P,
-    FIELD_DRY_MULTIPLIER,
-    FIELD_XTC_PROBABILITY,
-    FIELD_MIROSTAT, /* Those up to here shape the sampling. */
-    FIELD_MIN_TOKENS,
-    FIELD_SEED,
-    FIELD_STOP,
-    FIELD_LOGPROBS,
-    FIELD_TOP_LOGPROBS,
-    FIELD_MAX_TOKENS,
-    FIELD_MAX_COMPLETION_TOKENS,
-    FIELD_COUNT
-} wire_field;
-
-#define BIT(field) (1u << FIELD_##field)
+#include "bluff/dialect.h"
 
 /* Among the fields that findings refuse, this stands for just that value. */
 #define NEGATIVE_TOP_K "top_k=-1"
@@ -53,12 +28,12 @@ typedef struct {
 
 /* provider.c */
 
-const char *field_name(wire_field field);
+const char *field_name(bluff_send_field field);
 
 /* From a model's entry and `findings`. */
 wire wire_for(const bluff_model *model, const cJSON *findings);
 
-static inline bool wire_has(const wire *self, wire_field field)
+static inline bool wire_has(const wire *self, bluff_send_field field)
 {
     return self->fields >> field & 1;
 }
@@ -93,9 +68,6 @@ bool wire_sends_stop(const wire *self, const bluff_decoding *decoding);
 /* wire_reply.c: fills in a reply and its attempt from whatever came back. */
 void wire_read(const wire *self, const bluff_request *request, const bluff_http_reply *http,
                bluff_reply *reply);
-
-/* NaN for anything but a real log-prob. */
-double wire_logprob(const cJSON *value);
 
 /* wire_echo.c */
 

@@ -53,7 +53,7 @@ static double sum_beyond(echo prompt, echo joined)
     double sum = joined.count > prompt.count ? 0 : NAN;
     for (int i = 0; i < joined.count; i++) {
         if (i >= prompt.count) {
-            sum += wire_logprob(joined.logprobs);
+            sum += bluff_dialect_logprob(joined.logprobs);
         } else {
             sum = cJSON_Compare(prompt.tokens, joined.tokens, true) ? sum : NAN;
             prompt.tokens = prompt.tokens->next;

@@ -146,12 +146,13 @@ static int first_mention(const char *message, const char *word)
 /* OpenRouter names no field, so they go in groups, the least missed first. */
 static unsigned next_group(unsigned sent)
 {
-    static const unsigned groups[] = {BIT(TOP_K) | BIT(MIN_P) | BIT(REPETITION_PENALTY),
-                                      BIT(LOGPROBS),
-                                      BIT(FREQUENCY_PENALTY) | BIT(PRESENCE_PENALTY) | BIT(STOP),
-                                      BIT(SEED),
-                                      BIT(TOP_P),
-                                      BIT(TEMPERATURE)};
+    static const unsigned groups[] = {
+        BLUFF_BIT(TOP_K) | BLUFF_BIT(MIN_P) | BLUFF_BIT(REPETITION_PENALTY),
+        BLUFF_BIT(LOGPROBS),
+        BLUFF_BIT(FREQUENCY_PENALTY) | BLUFF_BIT(PRESENCE_PENALTY) | BLUFF_BIT(STOP),
+        BLUFF_BIT(SEED),
+        BLUFF_BIT(TOP_P),
+        BLUFF_BIT(TEMPERATURE)};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
         if (sent & groups[i])
             return sent & groups[i];
@@ -163,11 +164,11 @@ unsigned wire_refused_fields(const char *message, unsigned sent)
     if (says(message, "can handle the requested parameters"))
         return next_group(sent);
     if (says(message, "cannot both"))
-        sent &= ~BIT(TEMPERATURE);
+        sent &= ~BLUFF_BIT(TEMPERATURE);
     /* A value out of range is no refusal: without the field, the server's default would apply. */
     unsigned refused = 0;
     int earliest = says(message, FIELD_REFUSED) ? INT_MAX : 0;
-    for (wire_field field = 0; field < FIELD_COUNT; field++) {
+    for (bluff_send_field field = 0; field < BLUFF_SEND_COUNT; field++) {
         int place = sent >> field & 1 ? first_mention(message, field_name(field)) : INT_MAX;
         refused = place < earliest ? 1u << field : refused;
         earliest = MIN(earliest, place);

@@ -2,7 +2,7 @@
  * seldom neutral: llama-server has a top-k of 40, and vLLM takes the checkpoint's. */
 #include "wire.h"
 
-static void add_number(const wire *self, cJSON *body, wire_field field, double value)
+static void add_number(const wire *self, cJSON *body, bluff_send_field field, double value)
 {
     if (wire_has(self, field))
         cJSON_AddNumberToObject(body, field_name(field), value);
@@ -10,22 +10,23 @@ static void add_number(const wire *self, cJSON *body, wire_field field, double v
 
 static void add_sampling(const wire *self, cJSON *body, const bluff_decoding *decoding)
 {
-    static const double neutral[] = {[FIELD_REPETITION_PENALTY] = 1,
-                                     [FIELD_REPEAT_PENALTY] = 1,
-                                     [FIELD_TYPICAL_P] = 1,
-                                     [FIELD_MIROSTAT] = 0};
-    bool is_anthropic = self->model->api == BLUFF_API_ANTHROPIC;
+    static const double neutral[] = {[BLUFF_SEND_REPETITION_PENALTY] = 1,
+                                     [BLUFF_SEND_REPEAT_PENALTY] = 1,
+                                     [BLUFF_SEND_TYPICAL_P] = 1,
+                                     [BLUFF_SEND_MIROSTAT] = 0};
     /* Anthropic's own defaults are neutral, and it refuses top_p beside temperature. */
-    bool states_all = !is_anthropic || (!self->provider->is_lab && decoding->temperature > 0);
-    add_number(self, body, FIELD_TEMPERATURE, decoding->temperature);
+    bool states_all = !self->model->dialect->has_few_samplers ||
+                      (!self->provider->is_lab && decoding->temperature > 0);
+    add_number(self, body, BLUFF_SEND_TEMPERATURE, decoding->temperature);
     if (states_all || decoding->top_p < 1)
-        add_number(self, body, FIELD_TOP_P, decoding->top_p);
+        add_number(self, body, BLUFF_SEND_TOP_P, decoding->top_p);
     if (states_all || decoding->top_k)
-        add_number(self, body, FIELD_TOP_K, decoding->top_k ? decoding->top_k : self->no_top_k);
-    for (wire_field field = FIELD_MIN_P; field <= FIELD_MIROSTAT; field++)
+        add_number(self, body, BLUFF_SEND_TOP_K,
+                   decoding->top_k ? decoding->top_k : self->no_top_k);
+    for (bluff_send_field field = BLUFF_SEND_MIN_P; field <= BLUFF_SEND_MIROSTAT; field++)
         add_number(self, body, field, neutral[field]);
     if (decoding->min_tokens)
-        add_number(self, body, FIELD_MIN_TOKENS, decoding->min_tokens);
+        add_number(self, body, BLUFF_SEND_MIN_TOKENS, decoding->min_tokens);
 }
 
 /* Without this, `transformers serve` is greedy at any temperature, or else has a top-k of 50. */
@@ -43,34 +44,27 @@ static void add_generation_config(cJSON *body, const bluff_decoding *decoding)
 bool wire_sends_stop(const wire *self, const bluff_decoding *decoding)
 {
     enum { MOST_STOPS = 4 };
-    for (char **stop = decoding->stop; self->model->api == BLUFF_API_ANTHROPIC && *stop; stop++)
+    for (char **stop = decoding->stop; self->model->dialect->refuses_blank_stop && *stop; stop++)
         if (!(*stop)[strspn(*stop, " \t\r\n")])
             return false;
-    return wire_has(self, FIELD_STOP) && !self->reasons && decoding->stop[0] &&
+    return wire_has(self, BLUFF_SEND_STOP) && !self->reasons && decoding->stop[0] &&
            g_strv_length(decoding->stop) <= MOST_STOPS;
 }
 
 static void add_logprobs(const wire *self, cJSON *body)
 {
-    if (!wire_has(self, FIELD_LOGPROBS))
+    if (!wire_has(self, BLUFF_SEND_LOGPROBS))
         return;
-    if (self->model->api == BLUFF_API_RESPONSES)
-        cJSON_AddItemToObject(
-            body, "include",
-            bluff_json_from_strings((char *[]){"message.output_text.logprobs", NULL}));
-    else if (self->model->api == BLUFF_API_CHAT)
-        cJSON_AddTrueToObject(body, "logprobs");
-    else
-        cJSON_AddNumberToObject(body, "logprobs", 1);
+    self->model->dialect->ask_for_logprobs(body);
     /* llama-server gives none for 0, and twenty for each token by default. */
-    add_number(self, body, FIELD_TOP_LOGPROBS, 1);
+    add_number(self, body, BLUFF_SEND_TOP_LOGPROBS, 1);
 }
 
 static void add_effort(const wire *self, cJSON *body)
 {
     const char *effort = bluff_json_text(self->model->entry, "reasoning_effort");
-    const char *parent = self->model->api == BLUFF_API_RESPONSES ? "reasoning" : "output_config";
-    if (effort && self->model->api == BLUFF_API_CHAT)
+    const char *parent = self->model->dialect->effort_parent;
+    if (effort && !parent)
         cJSON_AddStringToObject(body, "reasoning_effort", effort);
     else if (effort)
         cJSON_AddStringToObject(cJSON_AddObjectToObject(body, parent), "effort", effort);
@@ -78,19 +72,16 @@ static void add_effort(const wire *self, cJSON *body)
 
 static void add_generation(const wire *self, cJSON *body, const bluff_decoding *decoding)
 {
-    bluff_api api = self->model->api;
-    add_number(self, body, FIELD_MAX_TOKENS, decoding->max_tokens);
-    add_number(self, body, FIELD_MAX_COMPLETION_TOKENS, decoding->max_tokens);
-    if (api == BLUFF_API_RESPONSES) {
-        cJSON_AddNumberToObject(body, "max_output_tokens", decoding->max_tokens);
-        cJSON_AddFalseToObject(body, "store");
-    }
+    const bluff_dialect *dialect = self->model->dialect;
+    add_number(self, body, BLUFF_SEND_MAX_TOKENS, decoding->max_tokens);
+    add_number(self, body, BLUFF_SEND_MAX_COMPLETION_TOKENS, decoding->max_tokens);
+    if (dialect->add_own_fields)
+        dialect->add_own_fields(body, decoding);
     add_sampling(self, body, decoding);
     if (wire_is(self, "transformers"))
         add_generation_config(body, decoding);
     if (wire_sends_stop(self, decoding))
-        cJSON_AddItemToObject(body, api == BLUFF_API_ANTHROPIC ? "stop_sequences" : "stop",
-                              bluff_json_from_strings(decoding->stop));
+        cJSON_AddItemToObject(body, dialect->stop_key, bluff_json_from_strings(decoding->stop));
     add_logprobs(self, body);
     add_effort(self, body);
 }
@@ -155,22 +146,18 @@ static cJSON *content_of(const wire *self, const bluff_request *request)
         g_auto(GStrv) prompts = wire_scored_texts(request);
         return bluff_json_from_strings(prompts);
     }
-    return self->model->api == BLUFF_API_COMPLETIONS
-               ? cJSON_CreateStringReference(request->messages[0])
-               : chat_messages(request);
+    return self->model->dialect->is_completion ? cJSON_CreateStringReference(request->messages[0])
+                                               : chat_messages(request);
 }
 
 char *wire_body(const wire *self, const char *settings, const bluff_request *request)
 {
-    static const char *const keys[] = {[BLUFF_API_CHAT] = "\"messages\":",
-                                       [BLUFF_API_COMPLETIONS] = "\"prompt\":",
-                                       [BLUFF_API_RESPONSES] = "\"input\":",
-                                       [BLUFF_API_ANTHROPIC] = "\"messages\":"};
     /* Some servers hold a seed in 32 bits, with a sign. */
     char seed[32] = "";
-    if (wire_has(self, FIELD_SEED) && !request->choices)
+    if (wire_has(self, BLUFF_SEND_SEED) && !request->choices)
         g_snprintf(seed, sizeof seed, "\"seed\":%d,", (int)(request->key.low & INT32_MAX));
     g_autoptr(cJSON) content = content_of(self, request);
     g_autofree char *printed = bluff_json_print(content);
-    return g_strconcat(settings, seed, keys[self->model->api], printed, "}", NULL);
+    return g_strconcat(settings, seed, "\"", self->model->dialect->content_key, "\":", printed, "}",
+                       NULL);
 }

@@ -144,7 +144,7 @@ double bluff_jury_cost_of_judging(const bluff_plan *plan, const bluff_task *task
         if (!bluff_model_is_paid(model))
             continue;
         model->findings = bluff_backend_assume(model);
-        model->has_template = model->api != BLUFF_API_COMPLETIONS;
+        model->has_template = !model->dialect->is_completion;
         if (!bluff_plan_seal(sample, &ignored))
             continue;
         bluff_unit unit = bluff_series_unit(sample->series->pdata[0], 0, NULL);

@@ -17,7 +17,7 @@ bool bluff_prepare_fail_in(const bluff_model *model, bluff_error *err)
 static bool find_served(bluff_model *model, bluff_found_model *found, bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);
-    model->has_template = model->api != BLUFF_API_COMPLETIONS;
+    model->has_template = !model->dialect->is_completion;
     model->parameters = bluff_json_number(model->entry, "parameters", 0);
     if (model->hosting == BLUFF_MANAGED && !bluff_backend_check_command(model, err))
         return false;
@@ -195,7 +195,7 @@ void bluff_prepare_recall_gone(bluff_plan *plan, const bluff_plan *earlier)
         if (!path_is_gone(model))
             continue;
         if (!model->checkpoint && before->checkpoint && before->hosting == model->hosting &&
-            before->api == model->api)
+            before->dialect == model->dialect)
             recall_model(model, before);
         if (model->checkpoint)
             bluff_log("model \"%s\": %s is gone; its stored turns count, but it can be asked no "

@@ -119,7 +119,7 @@ char **bluff_slice_departures_from_theorem(const bluff_slice *slice, const bluff
 {
     const char *stage = bluff_json_text(series->model->entry, "stage");
     bool chats = series->chat || (series->model->hosting != BLUFF_IN_ENGINE &&
-                                  series->model->api != BLUFF_API_COMPLETIONS);
+                                  !series->model->dialect->is_completion);
     bool is_base = stage ? g_ascii_strcasecmp(stage, "base") == 0 : !chats;
     bool is_imported = series->model->hosting == BLUFF_IMPORTED;
     const struct {

@@ -64,7 +64,7 @@ static void describe_model(const bluff_series *series, GString *text)
     }
     g_string_append(
         text, bluff_json_text(model->entry, "api") ? bluff_json_text(model->entry, "api") : "");
-    if (!series->chat && model->api != BLUFF_API_COMPLETIONS)
+    if (!series->chat && !model->dialect->is_completion)
         g_string_append(text, ", the plain prompt as one message");
     append_json(text, "served as", bluff_json_get(model->findings, "served"));
     append_json(text, "reasoning effort", bluff_json_get(model->entry, "reasoning_effort"));

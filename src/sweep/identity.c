@@ -35,7 +35,7 @@ static bool check_can_serve(const bluff_model *model, const bluff_task *task, bo
     if (chat && !model->has_template)
         return bluff_refuse(err, "\"chat\" is true, but %s has no chat template; remove the key",
                             served ? "\"openai-completions\"" : "the checkpoint");
-    return !served || !task->procedure->scores_choices || model->api == BLUFF_API_COMPLETIONS ||
+    return !served || !task->procedure->scores_choices || model->dialect->is_completion ||
            bluff_refuse(err,
                         "%s scores given choices, which only \"api\": \"openai-completions\" can "
                         "do; use that, or the procedure \"lettered-choice\"",

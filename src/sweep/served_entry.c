@@ -1,13 +1,6 @@
 /* Model entries with "api" or "serve": their checks, their defaults and what names them. */
 #include "sweep.h"
 
-static const char *const api_names[BLUFF_API_COUNT + 1] = {
-    [BLUFF_API_CHAT] = "openai-chat",
-    [BLUFF_API_COMPLETIONS] = "openai-completions",
-    [BLUFF_API_RESPONSES] = "openai-responses",
-    [BLUFF_API_ANTHROPIC] = "anthropic",
-};
-
 #define MANAGED_URL "http://127.0.0.1:{port}"
 
 /* The sweep is stored with the results, so an address must hold no secret. No message repeats one.
@@ -145,7 +138,7 @@ static bool complete_managed(cJSON *entry, const char *folder, bluff_error *err)
     const char *stage = bluff_json_text(entry, "stage");
     bool is_base = stage && g_ascii_strcasecmp(stage, "base") == 0;
     keys_default(entry, "api",
-                 cJSON_CreateString(api_names[is_base ? BLUFF_API_COMPLETIONS : BLUFF_API_CHAT]));
+                 cJSON_CreateString(is_base ? BLUFF_OPENAI_COMPLETIONS : BLUFF_OPENAI_CHAT));
     keys_default(entry, "url", cJSON_CreateString(MANAGED_URL "/v1"));
     keys_set(entry, "folder", cJSON_CreateString(folder));
     const char *url = bluff_json_text(entry, "url");
@@ -161,8 +154,9 @@ static bool complete_managed(cJSON *entry, const char *folder, bluff_error *err)
 
 bool served_entry_complete(cJSON *entry, const char *folder, bluff_error *err)
 {
-    if (!keys_check_choice(entry, "api", api_names, err) || !check_key_env(entry, err) ||
-        !check_extra_body(entry, err))
+    g_auto(GStrv) dialects = bluff_dialect_names();
+    if (!keys_check_choice(entry, "api", (const char *const *)dialects, err) ||
+        !check_key_env(entry, err) || !check_extra_body(entry, err))
         return false;
     keys_default(entry, "concurrency", cJSON_CreateNumber(64));
     keys_default(entry, "retries", cJSON_CreateNumber(8));
@@ -175,9 +169,7 @@ void served_entry_read(bluff_model *model)
     static const char *const naming[] = {"api",        "model", "id", "reasoning_effort",
                                          "extra_body", "serve"};
     model->hosting = entry_hosting(model->entry);
-    for (int api = 0; api < BLUFF_API_COUNT; api++)
-        if (g_strcmp0(bluff_json_text(model->entry, "api"), api_names[api]) == 0)
-            model->api = api;
+    model->dialect = bluff_dialect_named(bluff_json_text(model->entry, "api"));
     model->service = (bluff_hash){0};
     for (size_t i = 0; i < G_N_ELEMENTS(naming); i++)
         model->service = bluff_hash_and(model->service,

@@ -22,11 +22,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const long statuses[] = {200, 400, 429, 500};
     if (size < 2)
         return 0;
-    bool scores = data[0] % 8 >= BLUFF_API_COUNT, opens_trace = data[1] & 4;
+    g_auto(GStrv) names = bluff_dialect_names();
+    bool scores = data[0] % 8 >= g_strv_length(names), opens_trace = data[1] & 4;
     g_autoptr(cJSON) entry = cJSON_Parse("{\"api\": \"any\", \"provider\": \"other\"}");
-    bluff_model model = {.hosting = BLUFF_HOSTED,
-                         .api = scores ? BLUFF_API_COMPLETIONS : data[0] % 8,
-                         .entry = entry};
+    bluff_model model = {
+        .hosting = BLUFF_HOSTED,
+        .dialect = bluff_dialect_named(scores ? BLUFF_OPENAI_COMPLETIONS : names[data[0] % 8]),
+        .entry = entry};
     wire way = wire_for(&model, NULL);
     bluff_decoding decoding = {.max_tokens = 64, .stop = (char *[]){"\n", "é", NULL}};
     bluff_request request = {.messages = (char *[]){"A:", NULL},
