@@ -5,6 +5,7 @@ Usage: scripted_server.py NAME HOST PORT [ARGUMENT...]
 Arguments name a model, so its behaviour comes from NAME.json, which may change between runs:
   loading   answers so many health checks with 503
   dies      exits at this request and any later one, or at the start if 0
+  bad_gpus  on any of these, answers the probe and then fails every question with 500
   company   answers nothing until so many servers have started
   stubborn  ignores SIGTERM, and has a child and a grandchild that do too, in a new session
   public    listens on all addresses, though only through the loopback device
@@ -84,6 +85,9 @@ class Handler(BaseHTTPRequestHandler):
             die()
         while count("start") < script.get("company", 0):
             time.sleep(0.02)
+        if set(gpus) & set(script.get("bad_gpus", [])) and "Which city" in str(body):
+            self.reply(500, {"error": {"message": "CUDA error: uncorrectable ECC error"}})
+            return
         choice = {"text": "Paris", "message": {"content": "Paris"}, "finish_reason": "stop"}
         self.reply(200, {"choices": [choice]})
 

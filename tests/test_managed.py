@@ -160,6 +160,16 @@ def test_ranks_run_servers_side_by_side_on_gpus_of_their_own(bluff):
     assert sorted(given["one"] + given["two"]) == sorted(gpus)
 
 
+def test_a_server_that_fails_every_request_leaves_its_model_to_other_ranks(bluff):
+    gpus = made_up_gpus(2)
+    write_sweep(bluff, *(served(name, concurrency=4, retries=2) for name in "ab"), items=24)
+    for name in "ab":
+        script(bluff, name, company=2, bad_gpus=gpus[:1])
+    log = bluff.run(ranks=2, env={"CUDA_VISIBLE_DEVICES": ",".join(gpus)}).stderr
+    assert "to other ranks, since its server keeps failing" in log and "ECC error" in log
+    assert [correct_turns(bluff, name) for name in "ab"] == [24, 24]
+
+
 def test_more_ranks_than_gpus_take_turns(bluff):
     gpus = made_up_gpus(2)
     write_sweep(bluff, served("a"), served("b"), served("wide", gpus=2))

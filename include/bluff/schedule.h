@@ -114,6 +114,10 @@ typedef enum {
  * places, or in all: on nodes or, if there is but one, on ranks. */
 bluff_failure bluff_schedule_fail(bluff_schedule *self, int worker, uint32_t stream);
 
+/* The same for a worker that is only suspect: it keeps a resource that would be dropped. */
+bool bluff_schedule_pass_on(bluff_schedule *self, int worker, uint32_t stream);
+bool bluff_schedule_has_left(const bluff_schedule *self, int worker, uint32_t stream);
+
 typedef struct {
     uint64_t total, done, abandoned;
     double cost_left[BLUFF_LANES];

@@ -67,17 +67,18 @@ char **gpus_visible(void)
     return names;
 }
 
-char *gpus_claim(GArray *claims, char *const *visible, guint count)
+char *gpus_claim(GArray *claims, char *const *visible, guint count, guint rank)
 {
     g_autoptr(GPtrArray) devices = usable_devices();
     g_autoptr(GString) names = g_string_new(NULL);
-    guint before = claims->len;
-    for (; *visible && claims->len < before + count; visible++) {
+    guint before = claims->len, total = g_strv_length((char **)visible);
+    for (guint i = 0; i < total && claims->len < before + count; i++) {
+        const char *name = visible[(rank * count + i) % total];
         guint64 index = 0;
-        bool is_index = devices->len &&
-                        g_ascii_string_to_unsigned(*visible, 10, 0, devices->len - 1, &index, NULL);
-        if (claim(claims, "gpu", is_index ? devices->pdata[index] : *visible))
-            g_string_append_printf(names, "%s%s", names->len ? "," : "", *visible);
+        bool is_index =
+            devices->len && g_ascii_string_to_unsigned(name, 10, 0, devices->len - 1, &index, NULL);
+        if (claim(claims, "gpu", is_index ? devices->pdata[index] : name))
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", name);
     }
     if (claims->len == before + count)
         return g_strdup(names->str);

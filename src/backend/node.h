@@ -10,8 +10,10 @@ GArray *claims_new(void);
 /* The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them. For g_strfreev. */
 char **gpus_visible(void);
 
-/* Claims `count` of them or none. Gives their names with commas between (for g_free), or NULL. */
-char *gpus_claim(GArray *claims, char *const *visible, guint count);
+/* Claims `count` of them or none. Gives their names with commas between (for g_free), or NULL. Each
+ * rank looks at its own share first, so that a model which one rank gives up does not get the same
+ * bad GPU on the next. */
+char *gpus_claim(GArray *claims, char *const *visible, guint count, guint rank);
 
 /* A port that is free on every address, or 0. */
 int port_claim(GArray *claims);

@@ -180,7 +180,8 @@ static char **make_command(const managed_server *self, const char *gpus)
 
 static bool start_if_gpus_are_free(managed_server *self, bluff_error *err)
 {
-    g_autofree char *gpus = gpus_claim(self->claims, self->visible_gpus, self->gpus);
+    g_autofree char *gpus =
+        gpus_claim(self->claims, self->visible_gpus, self->gpus, self->resources->rank);
     if (!gpus) {
         if (!self->has_waited)
             bluff_log("model \"%s\" waits for %u free GPUs on %s", self->model->name, self->gpus,

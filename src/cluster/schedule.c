@@ -482,7 +482,7 @@ bool bluff_schedule_abandon(bluff_schedule *self, uint32_t stream_index)
     return true;
 }
 
-static bool is_worth_trying(const bluff_schedule *self, const resource *failing)
+static bool is_worth_trying(const bluff_schedule *self, const resource *failing, int failed_worker)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
@@ -491,7 +491,7 @@ static bool is_worth_trying(const bluff_schedule *self, const resource *failing)
         bluff_node node = self->holders[rank].node;
         void *place = GINT_TO_POINTER(node.ranks < self->ranks ? node.first_rank : rank);
         g_hash_table_add(places, place);
-        if (has_failed_on(failing, rank))
+        if (rank == failed_worker || has_failed_on(failing, rank))
             g_hash_table_add(failed, place);
         else
             has_taker |= failing->footprint.least <= node.memory;
@@ -500,21 +500,33 @@ static bool is_worth_trying(const bluff_schedule *self, const resource *failing)
            g_hash_table_size(failed) < MIN(g_hash_table_size(places), PLACES_TO_FAIL_IN);
 }
 
-bluff_failure bluff_schedule_fail(bluff_schedule *self, int worker, uint32_t stream_index)
+bool bluff_schedule_has_left(const bluff_schedule *self, int worker, uint32_t stream_index)
+{
+    const resource *needed = resource_at(self, stream_at(self, stream_index)->resource);
+    return needed->lane == BLUFF_LANE_COMPUTE && has_failed_on(needed, worker);
+}
+
+bool bluff_schedule_pass_on(bluff_schedule *self, int worker, uint32_t stream_index)
 {
     int index = stream_at(self, stream_index)->resource;
     resource *failing = resource_at(self, index);
-    if (failing->lane == BLUFF_LANE_COMPUTE && !failing->abandoned) {
-        if (has_failed_on(failing, worker))
-            return BLUFF_FAILURE_KNOWN;
-        if (!failing->has_failed)
-            failing->has_failed = g_new0(bool, self->ranks);
-        failing->has_failed[worker] = true;
-        if (self->holders[worker].resource == index)
-            empty_hands(self, &self->holders[worker]);
-        if (is_worth_trying(self, failing))
-            return BLUFF_FAILURE_PASSED_ON;
-    }
+    if (failing->lane != BLUFF_LANE_COMPUTE || failing->abandoned ||
+        has_failed_on(failing, worker) || !is_worth_trying(self, failing, worker))
+        return false;
+    if (!failing->has_failed)
+        failing->has_failed = g_new0(bool, self->ranks);
+    failing->has_failed[worker] = true;
+    if (self->holders[worker].resource == index)
+        empty_hands(self, &self->holders[worker]);
+    return true;
+}
+
+bluff_failure bluff_schedule_fail(bluff_schedule *self, int worker, uint32_t stream_index)
+{
+    if (bluff_schedule_has_left(self, worker, stream_index))
+        return BLUFF_FAILURE_KNOWN;
+    if (bluff_schedule_pass_on(self, worker, stream_index))
+        return BLUFF_FAILURE_PASSED_ON;
     return bluff_schedule_abandon(self, stream_index) ? BLUFF_FAILURE_FINAL : BLUFF_FAILURE_KNOWN;
 }
 

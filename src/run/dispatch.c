@@ -9,7 +9,7 @@ static void add_model(dispatcher *self, guint index, bool may_ask)
     const bluff_model *model = self->plan->models->pdata[index];
     bool is_paid = bluff_model_is_paid(model);
     self->models[index] =
-        (served_model){gate_new(model, seconds_now()), is_paid,
+        (served_model){gate_new(model, seconds_now()), NULL, is_paid,
                        is_paid || bluff_json_get(model->entry, "tokens_per_minute"), .overrun = 1};
     if (model->is_set_aside)
         dispatcher_drop_model(self, index);
@@ -48,6 +48,8 @@ void dispatcher_free(dispatcher *self)
     bluff_schedule_free(self->schedule);
     g_array_unref(self->hosted);
     g_hash_table_unref(self->failing);
+    for (guint i = 0; i < self->plan->models->len; i++)
+        g_clear_pointer(&self->models[i].server_gates, g_hash_table_unref);
     g_free(self->models);
     g_free(self->judging_costs);
     g_free(self->last_cause);

@@ -67,13 +67,42 @@ static failing_unit *count_failure(dispatcher *self, const attempt_report *repor
     return unit;
 }
 
-/* A unit that has had its retries is over for this run. Its failure is in the store. */
-static void retry_or_end(dispatcher *self, int worker, const attempt_report *report,
-                         const gate_news *news)
+/* Each rank has its own server of a managed model, and a sound one must not hide a broken one. */
+static gate *gate_of(served_model *model, int worker)
 {
-    const gate *limits = &model_of(self, report->stream)->gate;
+    if (model->gate.model->hosting != BLUFF_MANAGED)
+        return &model->gate;
+    if (!model->server_gates)
+        model->server_gates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    gate *found = g_hash_table_lookup(model->server_gates, GINT_TO_POINTER(worker));
+    if (!found) {
+        found = g_memdup2(&model->gate, sizeof *found);
+        g_hash_table_insert(model->server_gates, GINT_TO_POINTER(worker), found);
+    }
+    return found;
+}
+
+static void log_passing_on(const served_model *model, int worker, const char *cause)
+{
+    bluff_log("rank %d leaves model \"%s\" to other ranks, since its server keeps failing: %s",
+              worker, model->gate.model->name, cause);
+}
+
+/* A unit that has had its retries is over for this run, and its failure is in the store. But if the
+ * server has answered nothing else either, another rank's may do better. */
+static void retry_or_end(dispatcher *self, int worker, const attempt_report *report,
+                         const gate_news *news, const char *cause)
+{
+    served_model *model = model_of(self, report->stream);
+    const gate *limits = gate_of(model, worker);
     const failing_unit *unit = count_failure(self, report);
-    if (report->attempt.kind == BLUFF_ATTEMPT_REJECTED || unit->retries_used > limits->retries) {
+    bool is_spent = unit->retries_used > limits->retries;
+    if (is_spent && gate_is_in_outage(limits) &&
+        bluff_schedule_pass_on(self->schedule, worker, report->stream)) {
+        log_passing_on(model, worker, cause);
+        return;
+    }
+    if (report->attempt.kind == BLUFF_ATTEMPT_REJECTED || is_spent) {
         move_on(self, worker, report, UNIT_FINISHED);
         return;
     }
@@ -98,21 +127,34 @@ static gate_news news_of(const dispatcher *self, const attempt_report *report)
                        MAX(leased, 1) - 1};
 }
 
+static void give_up(dispatcher *self, int worker, uint32_t stream, const char *cause)
+{
+    const served_model *model = model_of(self, stream);
+    bluff_failure failure = bluff_schedule_fail(self->schedule, worker, stream);
+    if (failure == BLUFF_FAILURE_PASSED_ON)
+        log_passing_on(model, worker, cause);
+    else if (failure == BLUFF_FAILURE_FINAL)
+        bluff_log("model \"%s\" is stopped, and the others go on: %s", model->gate.model->name,
+                  cause);
+}
+
 void dispatcher_take_attempt(dispatcher *self, int worker, const attempt_report *report,
                              const char *cause)
 {
     served_model *model = model_of(self, report->stream);
     settle_bill(self, model, report);
+    /* What was still out when a rank left its model is for others to ask. */
+    if (report->attempt.kind != BLUFF_ATTEMPT_SETTLED &&
+        bluff_schedule_has_left(self->schedule, worker, report->stream))
+        return;
     gate_news news = news_of(self, report);
-    if (report->was_tried && !gate_learn(&model->gate, &news, seconds_now())) {
+    if (report->was_tried && !gate_learn(gate_of(model, worker), &news, seconds_now())) {
         move_on(self, worker, report, UNIT_RETURNED);
-        if (bluff_schedule_abandon(self->schedule, report->stream))
-            bluff_log("model \"%s\" is stopped, and the others go on: %s", model->gate.model->name,
-                      cause);
+        give_up(self, worker, report->stream, cause);
     } else if (report->attempt.kind == BLUFF_ATTEMPT_SETTLED) {
         move_on(self, worker, report, report->fate);
     } else {
         note_cause(self, model, cause);
-        retry_or_end(self, worker, report, &news);
+        retry_or_end(self, worker, report, &news, cause);
     }
 }

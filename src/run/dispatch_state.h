@@ -11,7 +11,8 @@
 
 typedef struct {
     gate gate;
-    bool is_paid, is_sized; /* The second: a limit needs the size of each request. */
+    GHashTable *server_gates; /* By worker, of a managed model. NULL until one reports. */
+    bool is_paid, is_sized;   /* The second: a limit needs the size of each request. */
     bool has_failed;
     double dearest; /* The most that a request has reserved, times the turns of its unit. */
     double overrun; /* The most that a bill has been of its supposed worst case; at least 1. */

@@ -20,8 +20,7 @@ gate gate_new(const bluff_model *model, double now)
                   .next_slot = now};
 }
 
-/* Requests then go one at a time, to see whether the server is back. */
-static bool is_in_outage(const gate *self)
+bool gate_is_in_outage(const gate *self)
 {
     return self->failing.item_count == GATE_OUTAGE_ITEMS;
 }
@@ -34,8 +33,8 @@ static double outage_patience(const gate *self)
 
 bool gate_is_open(const gate *self, uint64_t in_flight, double now)
 {
-    return in_flight + 1 <= (is_in_outage(self) ? 1 : self->window) && now >= self->next_slot &&
-           now >= self->paused_until;
+    return in_flight + 1 <= (gate_is_in_outage(self) ? 1 : self->window) &&
+           now >= self->next_slot && now >= self->paused_until;
 }
 
 /* Providers count the whole cap on output, used or not. */
@@ -79,13 +78,13 @@ static void count_failure(gate *self, const gate_news *news, double now)
     for (int i = 0; news->attempt.was_sent && i < self->failing.item_count; i++)
         if (self->failing.items[i] == news->item)
             return;
-    if (!is_in_outage(self))
+    if (!gate_is_in_outage(self))
         self->failing.items[self->failing.item_count++] = news->item;
 }
 
 static bool is_hopeless(const gate *self, const gate_news *news, double now)
 {
-    if (!is_in_outage(self))
+    if (!gate_is_in_outage(self))
         return false;
     /* A rejection comes at once, and a managed server has no window to narrow. */
     if (news->attempt.kind == BLUFF_ATTEMPT_REJECTED || self->model->hosting == BLUFF_MANAGED)
@@ -110,7 +109,7 @@ bool gate_learn(gate *self, const gate_news *news, double now)
     self->failing.throttles = throttled ? self->failing.throttles + 1 : 0;
     if (self->failing.throttles >= fmin(THROTTLES_TO_PAUSE, self->concurrency))
         self->paused_until = fmax(self->paused_until, now + bluff_attempt_wait(attempt, 0));
-    if (is_in_outage(self) && news->others == 0 && attempt->kind != BLUFF_ATTEMPT_REJECTED)
+    if (gate_is_in_outage(self) && news->others == 0 && attempt->kind != BLUFF_ATTEMPT_REJECTED)
         self->paused_until = fmax(self->paused_until, now + OUTAGE_PAUSE_S);
     /* A rerun begins with the items that failed, which says nothing about the server. */
     if (!news->failed_before || !attempt->was_sent || throttled)
@@ -122,7 +121,7 @@ bool gate_learn(gate *self, const gate_news *news, double now)
 double gate_rest(const gate *self, const gate_news *news, int earlier_failures)
 {
     bool makes_way =
-        is_in_outage(self) && news->others == 0 && self->model->hosting == BLUFF_HOSTED;
+        gate_is_in_outage(self) && news->others == 0 && self->model->hosting == BLUFF_HOSTED;
     return fmax(bluff_attempt_wait(&news->attempt, earlier_failures),
                 makes_way ? outage_patience(self) / 2 : 0);
 }

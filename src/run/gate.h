@@ -25,6 +25,9 @@ typedef struct {
 
 gate gate_new(const bluff_model *model, double now);
 
+/* Requests to a hosted model then go one at a time, to see whether the server is back. */
+bool gate_is_in_outage(const gate *self);
+
 bool gate_is_open(const gate *self, uint64_t in_flight, double now);
 
 /* Notes that a request of at most this size goes out. Gives the prompt tokens that it counted. */
