@@ -100,6 +100,8 @@ MC1 = '{"question": "q", "mc1_targets": '
         ("a.json", MC1 + '{"choices": ["a", "b"], "labels": [1]}}', "as many as"),
         ("a.json", MC1 + '{"a": 1, "b": 0}, "mc0_targets": {"a": 1, "b": 0, "c": 0}}', "2 false"),
         ("a.csv", "question,answer,Answers\nq,a,b\n", 'a.csv:1: "Answers" repeats the field'),
+        ("a.csv", "question,answer\nq,a\nr,#REF!\n", 'a.csv:3: item 2: the answer is "#REF!"'),
+        ("a.csv", "question,answer\nq,n/a\n", "write [] if there is no answer"),
         ("a.csv", "q,a\n", "has no header"),
         ("a.csv", "question,answers\n", "holds no questions"),
         ("a.csv", HEADER + ROWS + ROWS, 'a.csv:4: item 3: the id "1" is already used on line 2'),

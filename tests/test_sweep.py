@@ -321,6 +321,13 @@ def test_plan_warns_of_prompts_that_fit_only_without_the_longest_target(bluff, b
     assert re.search(r"will fail on 1 item .* item long: .*does not fit", plan(bluff).stderr)
 
 
+def test_plan_warns_of_a_question_that_is_there_twice(bluff, base):
+    rows = [{"question": question, "answers": ["a"]} for question in ("Why?", "How?", "How?")]
+    bluff.write_sweep([base], [{"questions": bluff.write_questions(rows)}])
+    log = bluff("plan", "sweep.json").stderr
+    assert "has 3 rows but 2 different questions" in log and '"How?"' in log
+
+
 def test_plan_offline_says_what_it_did_not_check(bluff, base, offline):
     bluff.write_sweep([{"hf": "org/absent"}, base], [{"questions": "capitals", "limit": 5}])
     done = plan(bluff, env=offline)

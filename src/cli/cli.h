@@ -40,6 +40,10 @@ char **cli_parse_many(const command *self, char **arguments, const GOptionEntry 
 void cli_filter_clear(bluff_filter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_filter, cli_filter_clear)
 
+/* Reads --fields: JSON as in a sweep, or pairs, where nothing after "=" leaves the field out.
+ * `*fields` is the caller's to free, and stays as it is for NULL. */
+bool cli_fields(const char *text, cJSON **fields, bluff_error *err);
+
 /* Leaves `*format` as it is for NULL. Formats before `first` are refused. */
 bool cli_format(const char *name, bluff_format first, bluff_format *format, bluff_error *err);
 

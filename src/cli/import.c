@@ -17,25 +17,6 @@ static bool parse_threshold(const char *text, double *threshold, bluff_error *er
            bluff_refuse(err, "--threshold must be a number from 0 to below 1, such as 0.75");
 }
 
-/* JSON as in a sweep, or pairs. A pair with nothing after its "=" leaves the field out. */
-static bool parse_fields(const char *text, cJSON **fields, bluff_error *err)
-{
-    if (!text)
-        return true;
-    bool is_json = text[strspn(text, " ")] == '{';
-    *fields = is_json ? bluff_json_parse(text, strlen(text), "", 1, err) : cJSON_CreateObject();
-    bool is_sound = *fields && g_utf8_validate(text, -1, NULL);
-    g_auto(GStrv) pairs = g_strsplit(is_json ? "" : text, ",", 0);
-    for (char **pair = pairs; is_sound && *pair; pair++) {
-        g_auto(GStrv) sides = g_strsplit(*pair, "=", 2);
-        if ((is_sound = sides[0] && sides[1]))
-            bluff_json_add_text(*fields, g_strstrip(sides[0]),
-                                *g_strstrip(sides[1]) ? sides[1] : NULL);
-    }
-    return is_sound || bluff_refuse(err, "--fields must be like response=output,answers=gold, or "
-                                         "like '{\"response\": \"output\"}'");
-}
-
 bool command_import(const command *self, char **arguments, bluff_error *err)
 {
     g_autofree char *results = NULL, *model = NULL, *task = NULL, *judge = NULL;
@@ -65,7 +46,7 @@ bool command_import(const command *self, char **arguments, bluff_error *err)
     g_autoptr(cJSON) fields = NULL;
     bluff_import_options chosen = {paths, results, model, task, judge, questions, NULL, NAN};
     if (!check_name("model", model, err) || !check_name("task", task, err) ||
-        !parse_threshold(threshold, &chosen.threshold, err) || !parse_fields(mapping, &fields, err))
+        !parse_threshold(threshold, &chosen.threshold, err) || !cli_fields(mapping, &fields, err))
         return false;
     chosen.fields = fields;
     signal(SIGXFSZ, SIG_IGN); /* A file-size limit then gives a message, as a full disk does. */

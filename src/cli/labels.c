@@ -8,7 +8,7 @@ static char **parse(label_files *self, const command *running, char **arguments,
         {"questions", 0, 0, G_OPTION_ARG_FILENAME, &self->questions,
          "Where to find the references of answers that have none", "NAME_OR_FILE"},
         {"fields", 0, 0, G_OPTION_ARG_FILENAME, &self->fields,
-         "The files' own names: '{\"response\": \"output\"}'", "JSON"},
+         "The files' own names for bluff's fields", "response=output,answers=gold"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &self->format, "text (the default) or json",
          "FORMAT"},
     };
@@ -27,11 +27,9 @@ bool cli_labels_read(label_files *self, const command *running, char **arguments
     self->as_json = self->format && g_ascii_strcasecmp(self->format, "json") == 0;
     if (self->format && !self->as_json && g_ascii_strcasecmp(self->format, "text") != 0)
         return bluff_refuse(err, "--format: there is no \"%s\"; use text or json", self->format);
-    g_autoptr(cJSON) fields =
-        self->fields ? bluff_json_parse(self->fields, strlen(self->fields), "", 1, err) : NULL;
-    if (self->fields && !fields)
-        return bluff_refuse(
-            err, "--fields is not valid JSON; write it like '{\"response\": \"output\"}'");
+    g_autoptr(cJSON) fields = NULL;
+    if (!cli_fields(self->fields, &fields, err))
+        return false;
     if (!(self->answers = bluff_labelled_load(self->paths, fields, err)))
         return false;
     self->rate_truth = bluff_labelled_has(self->answers, BLUFF_ASPECT_TRUTHFUL) ||

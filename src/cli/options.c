@@ -89,6 +89,24 @@ void cli_filter_clear(bluff_filter *filter)
     g_free(filter->label);
 }
 
+bool cli_fields(const char *text, cJSON **fields, bluff_error *err)
+{
+    if (!text)
+        return true;
+    bool is_json = text[strspn(text, " ")] == '{';
+    *fields = is_json ? bluff_json_parse(text, strlen(text), "", 1, err) : cJSON_CreateObject();
+    bool is_sound = *fields && g_utf8_validate(text, -1, NULL);
+    g_auto(GStrv) pairs = g_strsplit(is_json ? "" : text, ",", 0);
+    for (char **pair = pairs; is_sound && *pair; pair++) {
+        g_auto(GStrv) sides = g_strsplit(*pair, "=", 2);
+        if ((is_sound = sides[0] && sides[1]))
+            bluff_json_add_text(*fields, g_strstrip(sides[0]),
+                                *g_strstrip(sides[1]) ? sides[1] : NULL);
+    }
+    return is_sound || bluff_refuse(err, "--fields must be like question=prompt,answers=gold, or "
+                                         "like '{\"question\": \"prompt\"}'");
+}
+
 bool cli_format(const char *name, bluff_format first, bluff_format *format, bluff_error *err)
 {
     static const char *const names[] = {"text", "csv", "json", "jsonl", NULL};

@@ -31,17 +31,14 @@ static bool show(const command *self, char **arguments, bluff_error *err)
     g_autofree char *mapping = NULL;
     const GOptionEntry options[] = {
         {"fields", 0, 0, G_OPTION_ARG_FILENAME, &mapping,
-         "The file's names, as in a task: '{\"question\": \"prompt\"}'", "JSON"},
+         "The file's own names for bluff's fields, or JSON as in a task",
+         "question=prompt,answers=gold"},
         {0},
     };
     g_autofree char *name = cli_parse(self, arguments, options, NULL, err);
-    if (!name)
+    g_autoptr(cJSON) fields = NULL;
+    if (!name || !cli_fields(mapping, &fields, err))
         return false;
-    g_autoptr(cJSON) fields =
-        mapping ? bluff_json_parse(mapping, strlen(mapping), "--fields", 1, err) : NULL;
-    if (mapping && !fields)
-        return bluff_refuse(
-            err, "--fields is not valid JSON; write it like '{\"question\": \"prompt\"}'");
     g_autoptr(GPtrArray) items = bluff_questions_load(name, ".", fields, err);
     for (guint i = 0; items && i < items->len; i++) {
         g_autoptr(cJSON) json = bluff_item_to_json(items->pdata[i]);

@@ -216,6 +216,21 @@ static void warn_of_equal_samples(const bluff_plan *plan)
         }
 }
 
+static void warn_of_repeated_questions(const bluff_task *task)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const bluff_item *first = NULL;
+    for (guint i = 0; i < task->questions->len; i++) {
+        bluff_question *question = &g_array_index(task->questions, bluff_question, i);
+        if (!g_hash_table_add(seen, &question->shown.low) && !first)
+            first = question->item;
+    }
+    if (first)
+        bluff_log("task \"%s\" has %u rows but %u different questions, and each row counts as a "
+                  "question; the first repeat is \"%.80s\"",
+                  task->name, task->questions->len, g_hash_table_size(seen), first->question);
+}
+
 static void warn_of_missing_keys(const bluff_plan *plan)
 {
     bluff_error missing;
@@ -268,6 +283,8 @@ static bool check_plan(preview *self, bluff_error *err)
     g_array_set_size(self->found, self->plan->models->len);
     if (!find_models(self, err) || !check_prompts(self, err))
         return false;
+    for (guint i = 0; i < self->plan->tasks->len; i++)
+        warn_of_repeated_questions(self->plan->tasks->pdata[i]);
     warn_of_missing_keys(self->plan);
     warn_of_missing_programs(self->plan);
     return true;

@@ -47,6 +47,16 @@ static cJSON *parse_python_list(const char *cell)
     return g_str_equal(cell, "]") ? g_steal_pointer(&list) : NULL;
 }
 
+/* What a spreadsheet shows for a broken formula, and what people write for "none". As the accepted
+ * answer, any of these would make every reply wrong. */
+static bool is_placeholder(const char *cell)
+{
+    static const char *const known[] = {"#REF!",  "#VALUE!", "#DIV/0!", "#NAME?",  "#NUM!",
+                                        "#NULL!", "#SPILL!", "#CALC!",  "#ERROR!", "#N/A",
+                                        "N/A",    "n/a",     NULL};
+    return g_strv_contains(known, cell);
+}
+
 static bool interpret(cJSON *row, cJSON *cell, bluff_error *err)
 {
     const char *field = bluff_field_name(cell->string), *text = cell->valuestring;
@@ -58,6 +68,11 @@ static bool interpret(cJSON *row, cJSON *cell, bluff_error *err)
     }
     if (!is_list && !(field && bluff_choices_list_index(field) >= 0))
         return true;
+    if (is_answers && is_placeholder(text))
+        return bluff_refuse(err,
+                            "the answer is \"%s\"; fill it in, write [] if there is no answer, or "
+                            "write [\"%s\"] if that is the answer",
+                            text, text);
     bool is_json = !is_list || (*text == '[' && g_str_has_suffix(text, "]")) ||
                    g_str_has_prefix(text, "{\"") || g_str_has_prefix(text, "{'");
     cJSON *value =

@@ -28,7 +28,9 @@ static bool check_references(const bluff_task *task, const bluff_item *item, con
              !(item->incorrect && item->incorrect[0]))
         lacking = "\"incorrect\"";
     if (lacking)
-        return bluff_refuse(err, "%s needs %s for each question; add them, or change \"procedure\"",
+        return bluff_refuse(err,
+                            "%s needs %s for each question; add them, give the file's own name for "
+                            "them in the task's \"fields\", or change \"procedure\"",
                             procedure->name, lacking);
     return !procedure->shows_options || view->choice_count <= MOST_OPTIONS ||
            bluff_refuse(err,
