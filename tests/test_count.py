@@ -119,7 +119,7 @@ def test_a_fact_counts_once_wherever_a_split_falls_in_its_line(bluff):
 @pytest.mark.parametrize("window", [0, 3])
 def test_counts_are_those_of_a_naive_reference(bluff, window):
     draw = random.Random(window)
-    vocabulary = ["a", "Ab", "ÀB", "b", "Straße", "STRASSE", "ＡＢ", "x7", "Ωμέγα"]
+    vocabulary = ["c", "Ab", "ÀB", "b", "Straße", "STRASSE", "ＡＢ", "x7", "Ωμέγα"]
     vocabulary += ["p" * size + end for size in (7, 15, 16) for end in "qr"]
 
     def phrase(most):
@@ -148,6 +148,9 @@ def test_words_are_whole_and_folded_as_the_judge_folds_them(bluff):
         ("Kuwait", "Kuwait City", "Kuwait City is in Kuwait", 1, 1),
         ("O'Brien", "1,000", "O’BRIEN paid 1000. O'Brien paid 1000.", 1, 1),
         ("Vostok", "89", "Vostok had -89, 89.2 and 89,000", 1, 0),
+        ("Darwin", "The Beagle", "Darwin sailed on HMS Beagle", 1, 1),
+        ("Retinol", "A", "Retinol is vitamin A", 1, 1),
+        ("The Who", "1964", "Who knew in 1964?", 0, 0),
         ("C++", "1985", "C, not in 1985", 0, 0),
         ("日本", "東京", "日本の首都は東京です", 1, 1),
         (1984, "Orwell", "Orwell\nwrote\0 \ud83d1984", 1, 1),

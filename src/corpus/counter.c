@@ -2,6 +2,7 @@
  * word, and answers are looked for only around a name that was found. */
 #include "bluff/counter.h"
 #include "bluff/words.h"
+#include "passages.h"
 #include "word_keys.h"
 
 enum { FILTER_BITS_A_NAME = 128, LARGEST_FILTER_LOG = 28 };
@@ -117,7 +118,7 @@ static void add_fact(bluff_counter *self, const cJSON *described)
     cJSON_ArrayForEach (phrase, names)
         index_name(self, phrase->valuestring, self->facts->len);
     cJSON_ArrayForEach (phrase, answers) {
-        read_phrase(self, phrase->valuestring);
+        read_phrase(self, passages_skip_article(phrase->valuestring));
         if (self->words.count)
             g_ptr_array_add(added.answers,
                             g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint64_t)),

@@ -50,22 +50,21 @@ char *passages_fold(const char *text)
     return g_string_free(folded, FALSE);
 }
 
-/* An answer that is just an article, such as the letter A, stays. */
-static const char *without_article(const char *folded)
+const char *passages_skip_article(const char *answer)
 {
-    for (const char *const *article = (const char *[]){" the ", " a ", " an ", NULL}; *article;
-         article++)
-        if (g_str_has_prefix(folded, *article) && folded[strlen(*article)])
-            return folded + strlen(*article) - 1;
-    return folded;
+    static const char *const articles[] = {"the", "a", "an", NULL};
+    g_autoptr(GString) word = g_string_new(NULL);
+    const char *rest = answer;
+    bool has_article = bluff_words_next(&rest, word) && g_strv_contains(articles, word->str);
+    return has_article && *rest == ' ' && count_words(rest) ? rest : answer;
 }
 
 bool bluff_passage_has_answer(const char *text, char *const *answers)
 {
     g_autofree char *words = passages_fold(text);
     for (; *answers; answers++) {
-        g_autofree char *answer = passages_fold(*answers);
-        if (answer[1] && strstr(words, without_article(answer)))
+        g_autofree char *answer = passages_fold(passages_skip_article(*answers));
+        if (answer[1] && strstr(words, answer))
             return true;
     }
     return false;

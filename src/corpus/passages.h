@@ -9,3 +9,7 @@ char **passages_cut(const char *document, int most_words);
 
 /* The folded words of a text, with a space before and after each. For g_free. */
 char *passages_fold(const char *text);
+
+/* What follows an answer's leading article. An answer that is just one, as the letter A is, stays.
+ */
+const char *passages_skip_article(const char *answer);
