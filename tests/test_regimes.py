@@ -202,6 +202,19 @@ def test_ranks_and_the_cache_do_not_show(bluff, sweep):
     assert f"{index}: file is not a database; delete it" in bluff.run(status=1).stderr
 
 
+def test_only_an_index_that_was_long_left_unfinished_is_removed(bluff, sweep):
+    sweep()
+    folder = bluff.folder / "cache/search"
+    folder.mkdir(parents=True)
+    files = [folder / name for name in ("a.sqlite.partial-1", "a.sqlite", "a.sqlite.partial-2")]
+    for file in files:
+        file.touch()
+    for file in files[:2]:
+        os.utime(file, (0, 0))
+    bluff("plan", "sweep.json")
+    assert [file.exists() for file in files] == [False, True, True]
+
+
 def test_a_submitted_job_needs_no_corpus(bluff, sweep):
     sweep()
     bluff.run(results="alone.h5")

@@ -9,7 +9,9 @@
 
 /* Raise it with any change to what is cached, as through the folding of words. */
 enum { CACHE_VERSION = 1 };
-enum { BLOCK_BYTES = 1 << 20, NOTABLE_BYTES = 16 << 20 };
+enum { BLOCK_BYTES = 1 << 20, NOTABLE_BYTES = 16 << 20, ABANDONED_SECONDS = 24 * 60 * 60 };
+
+#define PARTIAL ".partial-"
 
 static bool hash_file(const bluff_corpus_file *file, bluff_hash *hash, bluff_error *err)
 {
@@ -69,11 +71,25 @@ static bool check_unchanged(const bluff_search *search, bluff_hash before, bluff
             bluff_refuse(err, "it changed while it was read; try again once it is complete"));
 }
 
+/* A build that was killed leaves its file, which can be several times the corpus's size. One that
+ * is alive writes to it all the time. */
+static void remove_abandoned(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        GStatBuf info;
+        if (strstr(name, ".sqlite" PARTIAL) && g_stat(path, &info) == 0 &&
+            time(NULL) - info.st_mtime > ABANDONED_SECONDS)
+            g_unlink(path);
+    }
+}
+
 static bool build_index(const bluff_search *search, bluff_hash name, const char *path,
                         bluff_error *err)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *partial = g_strconcat(path, ".partial-XXXXXX", NULL);
+    g_autofree char *partial = g_strconcat(path, PARTIAL "XXXXXX", NULL);
     int fd = g_mkdir_with_parents(folder, 0777) == 0 ? g_mkstemp_full(partial, O_RDWR, 0666) : -1;
     if (fd < 0)
         return fail_to_write(path, err);
@@ -119,6 +135,8 @@ cJSON *bluff_search_run(const bluff_search *search, const char *const *queries, 
         hits_name = bluff_hash_and_text(hits_name, *query);
     g_autofree char *index_path = cache_path(index_name, ".sqlite");
     g_autofree char *hits_path = cache_path(hits_name, ".hits");
+    g_autofree char *folder = g_path_get_dirname(index_path);
+    remove_abandoned(folder);
     cJSON *recalled = recall(hits_path);
     if (recalled)
         return recalled;
