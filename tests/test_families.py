@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import families
 import h5py
@@ -9,10 +10,11 @@ import numpy as np
 import pytest
 from checkpoints import END_ID
 from families import family_model
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import snapshot_download, try_to_load_from_cache
 from test_engine import asking, branching_prompts, edit_weights, scoring
 
 EXPECTED = json.loads(families.EXPECTED.read_text())
+DOWNLOADED = ["EleutherAI/pythia-70m", "google/flan-t5-small"]
 
 
 def check_against_transformers(bluff, models, tolerance, instructions="avx512"):
@@ -53,9 +55,28 @@ def test_tiny_checkpoints_agree_with_transformers(bluff, instructions):
 
 @pytest.mark.parametrize(("name", "tolerance"), families.REAL.items())
 def test_real_checkpoints_agree_with_transformers(bluff, name, tolerance):
-    if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
+    is_cached = isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    if name not in DOWNLOADED and not is_cached:
         pytest.skip(f"{name} is not in the Hugging Face cache, and this test does not download it")
     check_against_transformers(bluff, [{"name": name, "hf": name}], tolerance)
+
+
+def test_a_config_without_an_end_token_has_that_of_its_family(bluff):
+    name, model = "google/flan-t5-small", bluff.folder / "model"
+    model.mkdir()
+    source = Path(
+        snapshot_download(
+            name, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"]
+        )
+    )
+    for file in "model.safetensors", "tokenizer.json":
+        (model / file).symlink_to(source / file)
+    config = json.loads((source / "config.json").read_text())
+    del config["eos_token_id"]
+    (model / "config.json").write_text(json.dumps(config))
+    bluff.write_sweep([model], [asking(bluff, ["Translate to German: Thank you."])])
+    bluff.run("--threads", 1)
+    assert bluff.turns()[0]["finish"] == "end"
 
 
 @pytest.mark.parametrize("instructions", ["avx512", "avx2"])

@@ -129,7 +129,7 @@ static const stack_names t5[] = {
         .tied = {"tie_word_embeddings", true}, .scaled_embedding = {NULL, true},                   \
         .query_scalar = {"query_pre_attn_scalar", 256}, .window = {"sliding_window", 4096},        \
         .use_window = {NULL, true}, .activation_key = "hidden_activation",                         \
-        .activation = "gelu_pytorch_tanh", .norm = NORM_RMS_PLUS_ONE
+        .activation = "gelu_pytorch_tanh", .norm = NORM_RMS_PLUS_ONE, .end_token = 1
 
 #define GEMMA3_OPTIONS                                                                             \
     SIZES(26, 2304, 8, 131072, 262208), GEMMA_OPTIONS,                                             \
@@ -152,11 +152,12 @@ static const stack_names t5[] = {
     .norm_weights = {NULL, true}, .scaled_embedding = {"scale_embedding", false},                  \
     .activation_key = "activation_function", .activation = "gelu",                                 \
     .fixed = {{"tie_word_embeddings", "true"}}, .norm = NORM_LAYER, .prefixes = {"model."},        \
-    .logit_bias = "final_logits_bias"
+    .logit_bias = "final_logits_bias", .end_token = 2
 
 const architecture architectures[] = {
     {
         .model_type = "gpt2",
+        .end_token = 50256,
         .layers = {"n_layer", 12},
         .width = {"n_embd", 768},
         .heads = {"n_head", 12},
@@ -183,6 +184,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "gpt_neox",
+        .end_token = 2,
         SIZES(44, 6144, 64, 2048, 50432),
         .hidden = {"intermediate_size", 24576},
         .epsilon = {"layer_norm_eps", 1e-5},
@@ -206,6 +208,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "opt",
+        .end_token = 2,
         SIZES(12, 768, 12, 2048, 50272),
         .hidden = {"ffn_dim", 3072},
         .embedding_width = {"word_embed_proj_dim", 0},
@@ -229,6 +232,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "llama",
+        .end_token = 2,
         SIZES(32, 4096, 32, 2048, 32000),
         LLAMA_LIKE(0, 0, 11008),
         LLAMA_OPTIONS,
@@ -240,6 +244,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "mistral",
+        .end_token = 2,
         SIZES(32, 4096, 32, 131072, 32000),
         LLAMA_LIKE(8, 0, 14336),
         LLAMA_OPTIONS,
@@ -250,6 +255,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "olmo",
+        .end_token = 50279,
         SIZES(32, 4096, 32, 2048, 50304),
         LLAMA_LIKE(0, 0, 11008),
         LLAMA_OPTIONS,
@@ -261,6 +267,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "olmo2",
+        .end_token = 50279,
         SIZES(32, 4096, 32, 2048, 50304),
         LLAMA_LIKE(0, 0, 11008),
         LLAMA_OPTIONS,
@@ -314,6 +321,7 @@ const architecture architectures[] = {
     },
     {
         .model_type = "t5",
+        .end_token = 1,
         .layers = {"num_decoder_layers", 0},
         .encoder_layers = {"num_layers", 6},
         .width = {"d_model", 512},

@@ -73,7 +73,8 @@ typedef struct {
     bool norm_across_heads; /* Queries and keys are normalised whole; otherwise head by head. */
     bool t5_options;        /* See read_t5_options. */
     bool bare_decoder_embedding; /* Its tokens are normalised unscaled, ahead of positions. */
-    int first_position;          /* The row of `positions` for a sequence's first token. */
+    int end_token;      /* What transformers assumes without "eos_token_id", or 0 for none. */
+    int first_position; /* The row of `positions` for a sequence's first token. */
 
     const char *prefixes[3]; /* Any one of them, or none, goes ahead of each name. */
     const char *tokens, *head, *logit_bias, *project_in, *project_out;

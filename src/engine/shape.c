@@ -259,6 +259,9 @@ static bool read_end_tokens(const cJSON *config, const cJSON *generation_config,
 {
     const cJSON *ids = bluff_json_get(generation_config, "eos_token_id"), *id;
     ids = ids ? ids : bluff_json_get(config, "eos_token_id");
+    int assumed = shape->architecture->end_token;
+    if (!ids && !find(config, "eos_token_id") && assumed && assumed < shape->vocabulary)
+        shape->end_tokens[shape->end_token_count++] = assumed;
     if (ids && !cJSON_IsArray(ids))
         return add_end_token(shape, ids, err);
     cJSON_ArrayForEach (id, ids)
