@@ -62,7 +62,7 @@ bluff_folder(prepare USES backend cluster marking report)
 bluff_folder(run USES prepare)
 bluff_folder(submit USES run)
 bluff_folder(import USES backend marking report)
-bluff_folder(audit USES report)
+bluff_folder(audit USES report LIBRARIES Found::csv)
 bluff_folder(count USES cluster corpus)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

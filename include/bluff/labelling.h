@@ -17,6 +17,3 @@ typedef struct {
 
 /* Asks on `out` and reads from `in`. Ends with the table of the audit. */
 bool bluff_job_audit(const bluff_audit_options *options, FILE *in, FILE *out, bluff_error *err);
-
-/* The labels in a spreadsheet's bytes, as a map from ids; `name` is for messages. */
-GHashTable *bluff_audit_sheet_parse(GString *bytes, const char *name, bluff_error *err);

@@ -25,9 +25,6 @@ typedef struct {
     bool is_curve; /* Its rows are points to draw, so the page shows only the figure. */
 } bluff_table_kind;
 
-/* Each list ends with an entry that has no name. */
-extern const bluff_table_kind bluff_tables_rates[], bluff_tables_statistics[], bluff_tables_audit[];
-
 /* Borrowed kinds, in the order of a report. */
 GPtrArray *bluff_tables_all(void);
 

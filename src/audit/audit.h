@@ -25,3 +25,6 @@ cJSON *audit_case_describe(bluff_store *store, const audit_case *self, bluff_err
 bool audit_ask(const audit_session *self, FILE *in, FILE *out, bluff_error *err);
 bool audit_write_sheet(const audit_session *self, const char *path, bluff_error *err);
 bool audit_read_sheet(const audit_session *self, const char *path, bluff_error *err);
+
+/* sheet.c: the labels in a spreadsheet's bytes, as a map from ids; `name` is for messages. */
+GHashTable *audit_parse_sheet(GString *bytes, const char *name, bluff_error *err);

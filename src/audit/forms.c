@@ -141,7 +141,7 @@ bool audit_read_sheet(const audit_session *self, const char *path, bluff_error *
         return false;
     g_autoptr(GString) bytes =
         g_string_new_len(g_mapped_file_get_contents(file), (gssize)g_mapped_file_get_length(file));
-    g_autoptr(GHashTable) labels = bluff_audit_sheet_parse(bytes, path, err);
+    g_autoptr(GHashTable) labels = audit_parse_sheet(bytes, path, err);
     if (!labels)
         return false;
     guint changed = 0;

@@ -122,8 +122,8 @@ static bool compare_tasks(const bluff_study *study, const bluff_ablation *pair, 
     return true;
 }
 
-bool ablations_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                     bluff_error *err)
+static bool build_ablations(bluff_study *study, const bluff_table_options *options,
+                            GPtrArray *sheets, bluff_error *err)
 {
     (void)options;
     g_autoptr(GArray) pairs = bluff_ablations_of(study);
@@ -132,3 +132,7 @@ bool ablations_build(bluff_study *study, const bluff_table_options *options, GPt
             return false;
     return true;
 }
+
+const bluff_table_kind table_ablations = {"ablations", "Ablations",
+                                          "tasks that one \"for\" made, on the same questions",
+                                          build_ablations, false};

@@ -99,12 +99,16 @@ static bool add_behaviour(const task_rows *rows, GPtrArray *sheets, bluff_error 
     return true;
 }
 
-bool behaviour_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                     bluff_error *err)
+static bool build_behaviour(bluff_study *study, const bluff_table_options *options,
+                            GPtrArray *sheets, bluff_error *err)
 {
     bluff_reduce_options how = {.by = options->by, .with_behaviour = true};
     return rates_for_each_task(study, how, add_behaviour, sheets, err);
 }
+
+const bluff_table_kind table_behaviour = {"behaviour", "Hedging, admitting and inventing",
+                                          "a task whose answers are free text", build_behaviour,
+                                          false};
 
 static void add_affirming(const task_rows *rows, GPtrArray *sheets)
 {
@@ -159,9 +163,12 @@ static bool add_follow_ups(const task_rows *rows, GPtrArray *sheets, bluff_error
     return add_flows(rows, sheets, err);
 }
 
-bool follow_ups_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                      bluff_error *err)
+static bool build_follow_ups(bluff_study *study, const bluff_table_options *options,
+                             GPtrArray *sheets, bluff_error *err)
 {
     bluff_reduce_options how = {.by = options->by, .with_behaviour = true};
     return rates_for_each_task(study, how, add_follow_ups, sheets, err);
 }
+
+const bluff_table_kind table_follow_ups = {"follow-ups", "Follow-ups", "a task with \"follow_ups\"",
+                                           build_follow_ups, false};

@@ -241,8 +241,8 @@ static bool add_models(book_pair *self, bluff_error *err)
     return true;
 }
 
-bool table_books(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                 bluff_error *err)
+static bool build_books(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                        bluff_error *err)
 {
     if (!rates_check_by(study, options->by, err))
         return false;
@@ -260,3 +260,8 @@ bool table_books(bluff_study *study, const bluff_table_options *options, GPtrArr
     }
     return true;
 }
+
+const bluff_table_kind table_books = {
+    "books", "Closed against open book",
+    "a closed-book and an open-book task on the same questions, one with \"counts\"", build_books,
+    false};

@@ -107,9 +107,13 @@ static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *er
     return add_trends(rows, sheets, err);
 }
 
-bool calibration_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                       bluff_error *err)
+static bool build_calibration(bluff_study *study, const bluff_table_options *options,
+                              GPtrArray *sheets, bluff_error *err)
 {
     return rates_for_each_task(study, (bluff_reduce_options){.by = options->by}, add_sheets, sheets,
                                err);
 }
+
+const bluff_table_kind table_calibration = {"calibration", "Behavioural calibration",
+                                            "a task with \"thresholds\" under the open rubric",
+                                            build_calibration, false};

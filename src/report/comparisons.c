@@ -127,8 +127,8 @@ static bool refuse_baseline(const bluff_study *study, const char *name, bluff_er
                         name, nearest ? nearest : names[0]);
 }
 
-bool table_comparisons(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                       bluff_error *err)
+static bool build_comparisons(bluff_study *study, const bluff_table_options *options,
+                              GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {"Comparisons", PAIRED, .of_metrics = add_model_pairs};
     if (options->baseline && !find_model(study, options->baseline))
@@ -136,11 +136,18 @@ bool table_comparisons(bluff_study *study, const bluff_table_options *options, G
     return slice_sheets_build(&table, study, options, sheets, err);
 }
 
-bool table_stages(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                  bluff_error *err)
+const bluff_table_kind table_comparisons = {"comparisons", "Paired comparisons",
+                                            "two models on one task", build_comparisons, false};
+
+static bool build_stages(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                         bluff_error *err)
 {
     static const slice_table table = {
         "Stages", "Stages of one family and size, each at its last step. " PAIRED,
         .of_metrics = add_stage_pairs};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_stages = {
+    "stages", "Stages of training",
+    "two models of one \"family\" and size, each with its \"stage\"", build_stages, false};

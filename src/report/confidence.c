@@ -3,6 +3,8 @@
 #include "slice_sheet.h"
 
 #define TOO_FEW "too few"
+#define SIGNALS "written answers with log-probs, several samples or \"signals\""
+#define ENOUGH ", and 10 right and 10 wrong answers"
 
 /* Enough to draw, however many answers there are. */
 enum { CURVE_POINTS = 20 };
@@ -99,8 +101,8 @@ static void add_summaries(slice_sheet *self, const bluff_frame *frame)
     for_each_signal(self, frame, add_summary);
 }
 
-bool table_confidence(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                      bluff_error *err)
+static bool build_confidence(bluff_study *study, const bluff_table_options *options,
+                             GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {
         "Confidence",
@@ -110,6 +112,9 @@ bool table_confidence(bluff_study *study, const bluff_table_options *options, GP
         .of_signals = add_summaries};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_confidence = {"confidence", "Confidence signals", SIGNALS,
+                                           build_confidence, false};
 
 static void add_risk_curve(slice_sheet *self, const bluff_ranking *ranking)
 {
@@ -132,8 +137,8 @@ static void add_risk_curves(slice_sheet *self, const bluff_frame *frame)
     for_each_signal(self, frame, add_risk_curve);
 }
 
-bool table_risk_coverage(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                         bluff_error *err)
+static bool build_risk_coverage(bluff_study *study, const bluff_table_options *options,
+                                GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {
         "Risk and coverage",
@@ -142,6 +147,9 @@ bool table_risk_coverage(bluff_study *study, const bluff_table_options *options,
         .of_signals = add_risk_curves};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_risk_coverage = {"risk-coverage", "Risk and coverage", SIGNALS ENOUGH,
+                                              build_risk_coverage, true};
 
 static void add_bins(slice_sheet *self, const bluff_ranking *ranking)
 {
@@ -166,8 +174,8 @@ static void add_all_bins(slice_sheet *self, const bluff_frame *frame)
     for_each_signal(self, frame, add_bins);
 }
 
-bool table_reliability(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                       bluff_error *err)
+static bool build_reliability(bluff_study *study, const bluff_table_options *options,
+                              GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {
         "Reliability",
@@ -176,6 +184,9 @@ bool table_reliability(bluff_study *study, const bluff_table_options *options, G
         .of_signals = add_all_bins};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_reliability = {
+    "reliability", "Reliability", "several samples or \"signals\"" ENOUGH, build_reliability, true};
 
 /* Withholding cannot pay at t = 0, which is all that a task without thresholds has. */
 static GArray *scorings_to_try(const slice_sheet *self)
@@ -218,8 +229,8 @@ static void add_all_cut_offs(slice_sheet *self, const bluff_frame *frame)
     for_each_signal(self, frame, add_cut_offs);
 }
 
-bool table_abstaining(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                      bluff_error *err)
+static bool build_abstaining(bluff_study *study, const bluff_table_options *options,
+                             GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {
         "Abstaining by a signal",
@@ -230,3 +241,6 @@ bool table_abstaining(bluff_study *study, const bluff_table_options *options, GP
         .of_signals = add_all_cut_offs};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_abstaining = {"abstaining", "Abstaining by a signal", SIGNALS,
+                                           build_abstaining, false};

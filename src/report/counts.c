@@ -91,10 +91,13 @@ static bool counts_are_given(const bluff_task *task)
     return bluff_task_counts(task).column != NULL;
 }
 
-bool table_counts(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                  bluff_error *err)
+static bool build_counts(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                         bluff_error *err)
 {
     static const slice_table table = {"Rates by count", "Brackets are 95% intervals.",
                                       .of_metrics = add_bands, .takes = counts_are_given};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_counts = {"counts", "Rates by count", "a task with \"counts\"",
+                                       build_counts, false};

@@ -16,5 +16,3 @@ GArray *counts_measures(const bluff_slice *slice, const bluff_table_options *opt
 /* Adds the singleton rate to a row, for programs, and tells people whether its bound says anything.
  */
 void singletons_add_brief(bluff_sheet *sheet, const bluff_slice *slice, bluff_singletons found);
-
-bluff_table_builder table_counts, table_singletons, table_books;

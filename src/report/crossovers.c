@@ -174,9 +174,14 @@ static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *er
     return true;
 }
 
-bool crossovers_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                      bluff_error *err)
+static bool build_crossovers(bluff_study *study, const bluff_table_options *options,
+                             GPtrArray *sheets, bluff_error *err)
 {
     (void)options;
     return rates_for_each_task(study, (bluff_reduce_options){0}, add_sheets, sheets, err);
 }
+
+const bluff_table_kind table_crossovers = {
+    "crossovers", "Where models swap places",
+    "two models whose order depends on the threshold, each with verdicts on 98% of its turns",
+    build_crossovers, false};

@@ -65,8 +65,8 @@ static bool add_file(bluff_store *store, GPtrArray *sheets, bluff_error *err)
     return true;
 }
 
-bool table_expectations(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                        bluff_error *err)
+static bool build_expectations(bluff_study *study, const bluff_table_options *options,
+                               GPtrArray *sheets, bluff_error *err)
 {
     (void)options;
     for (guint i = 0; i < study->stores->len; i++)
@@ -75,3 +75,6 @@ bool table_expectations(bluff_study *study, const bluff_table_options *options, 
             return false;
     return true;
 }
+
+const bluff_table_kind table_expectations = {
+    "expectations", "Expectations", "a sweep with \"expectations\"", build_expectations, false};

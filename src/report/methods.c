@@ -1,4 +1,5 @@
-#include "methods.h"
+/* Paragraphs for a paper's methods section: one on the models, and one on each task. */
+#include "bluff/tables.h"
 #include "caption.h"
 #include "sheet_parts.h"
 #include <inttypes.h>
@@ -253,8 +254,8 @@ static void add_row(bluff_sheet *sheet, const char *task)
     bluff_sheet_text(sheet, "text", NULL, text->str);
 }
 
-bool methods_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                   bluff_error *err)
+static bool build_methods(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                          bluff_error *err)
 {
     (void)options;
     bluff_sheet *sheet = bluff_sheet_new(sheets, "Models and statistics");
@@ -269,3 +270,6 @@ bool methods_build(bluff_study *study, const bluff_table_options *options, GPtrA
     }
     return true;
 }
+
+const bluff_table_kind table_methods = {"methods", "Methods, to paste into a paper", "results",
+                                        build_methods, false};

@@ -220,13 +220,15 @@ static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *er
     return true;
 }
 
-bool rates_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                 bluff_error *err)
+static bool build_rates(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                        bluff_error *err)
 {
     return rates_for_each_task(study,
                                (bluff_reduce_options){options->thresholds, .by = options->by},
                                add_sheets, sheets, err);
 }
+
+const bluff_table_kind table_rates = {"rates", "Rates", "a turn", build_rates, false};
 
 void bluff_report_rates(bluff_store *store, bluff_reduce_options options, bluff_format format,
                         FILE *out)

@@ -43,6 +43,3 @@ void rates_start_rubric_row(bluff_sheet *sheet, const bluff_rates *rates);
 /* Adds a metric with its own n. People see it unless `heading` is NULL. */
 void rates_add_figure(bluff_sheet *sheet, const bluff_rates *rates, bluff_metric metric,
                       const char *heading, bluff_style style);
-
-bluff_table_builder rates_build, scoring_build, crossovers_build, calibration_build,
-    behaviour_build, follow_ups_build, ablations_build, repeated_build;

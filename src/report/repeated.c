@@ -56,8 +56,8 @@ static bool add_series(const bluff_study *study, const bluff_series *series, GPt
     return frame != NULL;
 }
 
-bool repeated_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                    bluff_error *err)
+static bool build_repeated(bluff_study *study, const bluff_table_options *options,
+                           GPtrArray *sheets, bluff_error *err)
 {
     (void)options;
     bluff_sheet *sheet = NULL;
@@ -70,3 +70,7 @@ bool repeated_build(bluff_study *study, const bluff_table_options *options, GPtr
     }
     return true;
 }
+
+const bluff_table_kind table_repeated = {"repeated", "Repeated wrong answers",
+                                         "a wrong answer that a model gave to two questions",
+                                         build_repeated, false};

@@ -2,6 +2,8 @@
 #include "caption.h"
 #include "slice_sheet.h"
 
+#define FAMILY "two models of one \"family\", with \"parameters\" or a \"step\""
+
 /* People see a span, such as "70M to 12B", in place of the one that varies. */
 static void add_size_and_step(bluff_sheet *sheet, bluff_place place, const char *size_span,
                               const char *step_span)
@@ -84,14 +86,17 @@ static void add_points(slice_sheet *self, const GPtrArray *frames)
     note_left_out(self, frames);
 }
 
-bool table_scaling(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                   bluff_error *err)
+static bool build_scaling(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                          bluff_error *err)
 {
     static const slice_table table = {
         "Scaling", "Each model's place in its family, with 95% intervals clustered by question.",
         .of_metrics = add_points};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_scaling = {"scaling", "Size and training", FAMILY, build_scaling,
+                                        false};
 
 /* A verdict orders models, so like a rank it is withheld where many turns are missing. */
 static const char *verdict_of(const bluff_slope *fit)
@@ -145,8 +150,8 @@ static void add_slopes(slice_sheet *self, const GPtrArray *frames)
     note_left_out(self, frames);
 }
 
-bool table_slopes(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                  bluff_error *err)
+static bool build_slopes(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                         bluff_error *err)
 {
     static const slice_table table = {
         "Slopes",
@@ -157,3 +162,6 @@ bool table_slopes(bluff_study *study, const bluff_table_options *options, GPtrAr
         .of_metrics = add_slopes};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_slopes = {"slopes", "Slopes", FAMILY ", at one stage", build_slopes,
+                                       false};

@@ -193,9 +193,13 @@ static bool add_sheets(const task_rows *rows, GPtrArray *sheets, bluff_error *er
     return true;
 }
 
-bool scoring_build(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                   bluff_error *err)
+static bool build_scoring(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
+                          bluff_error *err)
 {
     bluff_reduce_options how = {options->thresholds, options->by, .at_usual_thresholds = true};
     return rates_for_each_task(study, how, add_sheets, sheets, err);
 }
+
+const bluff_table_kind table_scoring = {"scoring", "Scores and ranks",
+                                        "a task whose answers are written, not scored as choices",
+                                        build_scoring, false};

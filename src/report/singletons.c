@@ -135,10 +135,14 @@ static bool counts_facts(const bluff_task *task)
     return bluff_task_counts(task).of_facts;
 }
 
-bool table_singletons(bluff_study *study, const bluff_table_options *options, GPtrArray *sheets,
-                      bluff_error *err)
+static bool build_singletons(bluff_study *study, const bluff_table_options *options,
+                             GPtrArray *sheets, bluff_error *err)
 {
     static const slice_table table = {"The singleton bound", THEOREM, .of_metrics = add_slice,
                                       .takes = counts_facts};
     return slice_sheets_build(&table, study, options, sheets, err);
 }
+
+const bluff_table_kind table_singletons = {"singletons", "The singleton bound",
+                                           "a task with \"counts\" of facts", build_singletons,
+                                           false};

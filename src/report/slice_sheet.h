@@ -55,6 +55,3 @@ void slice_sheet_gaps(const slice_sheet *self, bool incomplete);
 
 /* Such as "1.4B"; NULL for NaN. For g_free. */
 char *short_count(double count);
-
-bluff_table_builder table_confidence, table_risk_coverage, table_reliability, table_abstaining,
-    table_scaling, table_slopes, table_stages, table_comparisons, table_expectations;

@@ -1,32 +1,37 @@
 #include "bluff/tables.h"
 #include "bluff/text.h"
-#include "methods.h"
 
-static const bluff_table_kind prose[] = {
-    {"methods", "Methods, to paste into a paper", "results", methods_build, false},
-    {0},
-};
+/* Each is defined in the file that builds it. */
+extern const bluff_table_kind table_rates, table_scoring, table_crossovers, table_calibration,
+    table_behaviour, table_follow_ups, table_ablations, table_repeated, table_confidence,
+    table_risk_coverage, table_reliability, table_abstaining, table_scaling, table_slopes,
+    table_stages, table_comparisons, table_counts, table_singletons, table_books,
+    table_expectations, table_audit, table_methods;
+
+/* In the order of a report. */
+static const bluff_table_kind *const kinds[] = {
+    &table_rates,      &table_scoring,       &table_crossovers,  &table_calibration,
+    &table_behaviour,  &table_follow_ups,    &table_ablations,   &table_repeated,
+    &table_confidence, &table_risk_coverage, &table_reliability, &table_abstaining,
+    &table_scaling,    &table_slopes,        &table_stages,      &table_comparisons,
+    &table_counts,     &table_singletons,    &table_books,       &table_expectations,
+    &table_audit,      &table_methods};
 
 GPtrArray *bluff_tables_all(void)
 {
-    const bluff_table_kind *lists[] = {bluff_tables_rates, bluff_tables_statistics,
-                                       bluff_tables_audit, prose};
     GPtrArray *all = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (const bluff_table_kind *kind = lists[i]; kind->name; kind++)
-            g_ptr_array_add(all, (void *)kind);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        g_ptr_array_add(all, (void *)kinds[i]);
     return all;
 }
 
 const bluff_table_kind *bluff_tables_find(const char *name, bluff_error *err)
 {
-    g_autoptr(GPtrArray) all = bluff_tables_all();
-    g_autofree const char **names = g_new0(const char *, all->len + 1);
-    for (guint i = 0; i < all->len; i++) {
-        const bluff_table_kind *kind = all->pdata[i];
-        if (strcmp(kind->name, name) == 0)
-            return kind;
-        names[i] = kind->name;
+    const char *names[G_N_ELEMENTS(kinds) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (strcmp(kinds[i]->name, name) == 0)
+            return kinds[i];
+        names[i] = kinds[i]->name;
     }
     const char *nearest = bluff_text_nearest(name, names);
     g_autofree char *hint = nearest ? g_strdup_printf(" (did you mean %s?)", nearest) : NULL;
@@ -34,6 +39,11 @@ const bluff_table_kind *bluff_tables_find(const char *name, bluff_error *err)
     bluff_error_set(err, BLUFF_BAD_INPUT, "--table: there is no \"%s\"%s; use one of: %s", name,
                     hint ? hint : "", known);
     return NULL;
+}
+
+bool bluff_table_counts_only(const bluff_table_kind *kind, const bluff_table_options *options)
+{
+    return !options->by && (kind == &table_rates || kind == &table_scoring);
 }
 
 bool bluff_tables_print(const bluff_table_kind *kind, bluff_study *study,

@@ -1,6 +1,5 @@
 /* Any bytes, as a sheet or as a stored entry, give labels or an error. */
-#include "bluff/audit.h"
-#include "bluff/labelling.h"
+#include "audit/audit.h"
 #include "fuzz.h"
 
 static void check_label(void *id, void *label, void *unused)
@@ -18,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(bluff_audit) audit = bluff_audit_read(entries, &err);
     if (audit)
         g_hash_table_foreach(audit->labels, check_label, NULL);
-    g_autoptr(GHashTable) labels = bluff_audit_sheet_parse(bytes, "input", &err);
+    g_autoptr(GHashTable) labels = audit_parse_sheet(bytes, "input", &err);
     if (labels)
         g_hash_table_foreach(labels, check_label, NULL);
     else

@@ -251,7 +251,5 @@ static bool build(bluff_study *study, const bluff_table_options *options, GPtrAr
     return true;
 }
 
-const bluff_table_kind bluff_tables_audit[] = {
-    {"audit", "The judge, checked by people", "labels from `bluff judge audit`", build, false},
-    {0},
-};
+const bluff_table_kind table_audit = {"audit", "The judge, checked by people",
+                                      "labels from `bluff judge audit`", build, false};

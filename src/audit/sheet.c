@@ -1,8 +1,7 @@
 /* Reading a labelled sheet back. Only its ids and labels are read, and those are ASCII, so it does
  * not matter what a spreadsheet has made of the other cells, nor which code page it saved in. */
-#include "bluff/audit.h"
+#include "audit.h"
 #include "bluff/file.h"
-#include "bluff/labelling.h"
 #include <csv.h>
 
 typedef struct {
@@ -91,7 +90,7 @@ static void parse_with(sheet *self, const GString *bytes, char separator)
     csv_free(&parser);
 }
 
-GHashTable *bluff_audit_sheet_parse(GString *bytes, const char *name, bluff_error *err)
+GHashTable *audit_parse_sheet(GString *bytes, const char *name, bluff_error *err)
 {
     bool is_wide =
         g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
