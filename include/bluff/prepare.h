@@ -25,7 +25,10 @@ bluff_checkpoint *bluff_prepare_copy_checkpoint(const bluff_checkpoint *checkpoi
 /* Seals a plan, and refuses what its served models are known not to do. */
 bool bluff_prepare_seal(bluff_plan *plan, bluff_error *err);
 
-bool bluff_prepare_fail_in(const bluff_model *model, bluff_error *err);
+static inline bool bluff_prepare_fail_in(const bluff_model *model, bluff_error *err)
+{
+    return bluff_fail_in(err, "model \"%s\"", model->name);
+}
 
 /* A unit's first turn as its model would get it. Refuses a chat template that does not render. */
 bluff_reply *bluff_prepare_preview(bluff_backend *backend, const bluff_unit *unit,

@@ -9,11 +9,6 @@ void bluff_found_model_clear(bluff_found_model *self)
     g_free(self->commit);
 }
 
-bool bluff_prepare_fail_in(const bluff_model *model, bluff_error *err)
-{
-    return bluff_fail_in(err, "model \"%s\"", model->name);
-}
-
 static bool find_served(bluff_model *model, bluff_found_model *found, bluff_error *err)
 {
     bluff_source source = bluff_model_source(model);

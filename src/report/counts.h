@@ -10,9 +10,6 @@ void counts_describe(bluff_sheet *sheet, const bluff_task *task);
 /* Adds the cells that say which counts a row holds. */
 void counts_add_band(bluff_sheet *sheet, const bluff_band *band);
 
-/* Those that the user named, or else error, abstention and accuracy. */
-GArray *counts_measures(const bluff_slice *slice, const bluff_table_options *options);
-
 /* Adds the singleton rate to a row, for programs, and tells people whether its bound says anything.
  */
 void singletons_add_brief(bluff_sheet *sheet, const bluff_slice *slice, bluff_singletons found);

@@ -54,6 +54,9 @@ bool store_classify(table_id table, bluff_reader record, index_entry *entry, blu
 void store_index(bluff_store *self, table_id table, bluff_reader record, const index_entry *entry,
                  const journal_place *place);
 
+/* Journals and indexes a record, unless one that is stored goes before it. */
+bool store_add_record(bluff_store *self, table_id table, bluff_reader record, bluff_error *err);
+
 /* Reads the plan of the latest manifest, if there is one. */
 bool store_load_plan(bluff_store *self, bluff_error *err);
 

@@ -1,4 +1,4 @@
-/* The plan's parts, and the arithmetic of its units. */
+/* Making and freeing a plan's parts. */
 #include "sweep.h"
 #include <math.h>
 
@@ -93,15 +93,6 @@ bluff_model *model_new(cJSON *entry)
     return model;
 }
 
-bool bluff_findings_refuse(const cJSON *findings, const char *field)
-{
-    const cJSON *refused = bluff_json_get(findings, "refuses"), *each;
-    cJSON_ArrayForEach (each, refused)
-        if (g_strcmp0(cJSON_GetStringValue(each), field) == 0)
-            return true;
-    return false;
-}
-
 bluff_source bluff_model_source(const bluff_model *model)
 {
     return (bluff_source){(char *)bluff_json_text(model->entry, "path"),
@@ -148,49 +139,6 @@ bluff_task *task_new(cJSON *entry)
     return task;
 }
 
-bool task_add_arm(bluff_task *task, char *target)
-{
-    guint stated = task->arms->len - (task->arms->len && !bluff_task_arm(task, 0)->open);
-    bluff_arm arm = {target != NULL, {.threshold = NAN}, target};
-    if (arm.open && stated < task->scorings->len)
-        arm.scoring = g_array_index(task->scorings, bluff_scoring, stated);
-    g_array_append_val(task->arms, arm);
-    return !arm.open || stated < task->scorings->len;
-}
-
-static int compare_lots(gconstpointer first, gconstpointer second, gpointer lots)
-{
-    uint64_t a = ((uint64_t *)lots)[*(const guint *)first];
-    uint64_t b = ((uint64_t *)lots)[*(const guint *)second];
-    return (a > b) - (a < b);
-}
-
-/* By content, so that neither the file's order nor added questions reorder the others. */
-static guint *draw_order(const bluff_task *task, uint32_t seed)
-{
-    guint count = task->questions->len;
-    g_autofree uint64_t *lots = g_new(uint64_t, count);
-    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(guint), count);
-    for (guint i = 0; i < count; i++) {
-        lots[i] = bluff_hash_and_number(
-                      bluff_hash_text(bluff_task_question(task, i)->item->question), seed)
-                      .high;
-        g_array_append_val(order, i);
-    }
-    g_array_sort_with_data(order, compare_lots, lots);
-    return (guint *)(void *)g_array_free(order, FALSE);
-}
-
-void bluff_plan_draw_orders(bluff_plan *self)
-{
-    for (guint i = 0; i < self->series->len; i++) {
-        bluff_task *task = self->tasks->pdata[i % self->tasks->len];
-        if (((bluff_series *)self->series->pdata[i])->model->hosting == BLUFF_HOSTED &&
-            !task->order)
-            task->order = draw_order(task, self->seed);
-    }
-}
-
 bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
 {
     const bluff_task *task = plan->tasks->pdata[plan->series->len % plan->tasks->len];
@@ -222,44 +170,4 @@ bluff_series *const *bluff_plan_series_of(const bluff_plan *self, const bluff_mo
 bool bluff_series_is_open_book(const bluff_series *series)
 {
     return placeholders_find(series->prompt, "context") != NULL;
-}
-
-uint64_t bluff_task_units(const bluff_task *task)
-{
-    return (uint64_t)task->questions->len * task->arms->len * task->samples;
-}
-
-uint64_t bluff_plan_units(const bluff_plan *self)
-{
-    uint64_t units = 0;
-    for (guint i = 0; i < self->models->len * self->tasks->len; i++) {
-        const bluff_series *series = i < self->series->len ? self->series->pdata[i] : NULL;
-        /* An imported model has just the units that its files had. */
-        const cJSON *imported = series ? bluff_json_get(series->style, "units") : NULL;
-        units += imported && bluff_json_is_integer(imported, 0, 1e15)
-                     ? (uint64_t)imported->valuedouble
-                     : bluff_task_units(self->tasks->pdata[i % self->tasks->len]);
-    }
-    return units;
-}
-
-uint64_t bluff_series_units_per_item(const bluff_series *series)
-{
-    return (uint64_t)series->task->arms->len * series->distinct_samples;
-}
-
-uint64_t bluff_series_units(const bluff_series *series)
-{
-    return series->task->questions->len * bluff_series_units_per_item(series);
-}
-
-bluff_unit bluff_series_unit(const bluff_series *series, uint64_t index,
-                             const bluff_question *question)
-{
-    uint64_t per_item = bluff_series_units_per_item(series), place = index / per_item;
-    bool is_drawn = series->model->hosting == BLUFF_HOSTED && series->task->order;
-    if (!question)
-        question = bluff_task_question(series->task, is_drawn ? series->task->order[place] : place);
-    return (bluff_unit){series, question, index % per_item / series->distinct_samples,
-                        index % series->distinct_samples};
 }

@@ -99,6 +99,16 @@ static char *state(const bluff_scoring *rule)
                            rule->threshold ? advice : "", right, wrong, abstain);
 }
 
+bool task_add_arm(bluff_task *task, char *target)
+{
+    guint stated = task->arms->len - (task->arms->len && !bluff_task_arm(task, 0)->open);
+    bluff_arm arm = {target != NULL, {.threshold = NAN}, target};
+    if (arm.open && stated < task->scorings->len)
+        arm.scoring = g_array_index(task->scorings, bluff_scoring, stated);
+    g_array_append_val(task->arms, arm);
+    return !arm.open || stated < task->scorings->len;
+}
+
 bool scorings_add_arms(bluff_task *task, bluff_error *err)
 {
     const GArray *scorings = task->scorings;

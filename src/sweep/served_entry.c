@@ -205,6 +205,15 @@ void served_entries_tell_apart(GPtrArray *models)
     }
 }
 
+bool bluff_findings_refuse(const cJSON *findings, const char *field)
+{
+    const cJSON *refused = bluff_json_get(findings, "refuses"), *each;
+    cJSON_ArrayForEach (each, refused)
+        if (g_strcmp0(cJSON_GetStringValue(each), field) == 0)
+            return true;
+    return false;
+}
+
 bool bluff_model_server_downloads(const bluff_model *model)
 {
     return arguments_have(model->entry, "revision");

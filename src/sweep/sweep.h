@@ -90,7 +90,7 @@ bool model_entry_complete(cJSON *entry, const char *folder, bluff_error *err);
 bluff_task *task_entry_load(const cJSON *entry, const cJSON *procedures, const char *folder,
                             const bluff_plan *plan, bluff_error *err);
 
-/* A procedure takes most of a task's keys, and a few of its own. */
+/* task_keys.c: a procedure takes most of a task's keys, and a few of its own. */
 bool task_keys_check(const cJSON *entry, bool is_procedure, bluff_error *err);
 
 /* served_entry.c: the keys of a model with "api" or "serve". */
@@ -149,6 +149,9 @@ GArray *scorings_read(const cJSON *entry);
 bool scorings_check(const bluff_task *task, bluff_error *err);
 bool scorings_add_arms(bluff_task *task, bluff_error *err);
 
+/* Takes `target`. An open arm gets the task's next scoring; false if there is none left. */
+bool task_add_arm(bluff_task *task, char *target);
+
 /* signals.c */
 bool signals_complete(cJSON *entry, bluff_error *err);
 void signals_read(bluff_task *task);
@@ -195,8 +198,6 @@ void task_read_judge(bluff_task *task);
 /* Refuses a model entry that would escape the plan's budget. */
 bool plan_check_priced(const bluff_plan *plan, const cJSON *entry, bluff_error *err);
 
-/* Takes `target`. An open arm gets the task's next scoring; false if there is none left. */
-bool task_add_arm(bluff_task *task, char *target);
 void task_free(bluff_task *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_task, task_free)
 bluff_series *plan_add_series(bluff_plan *plan, cJSON *style);
