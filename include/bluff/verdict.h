@@ -7,7 +7,7 @@
 
 /* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
  * run judges its stored replies again. */
-#define BLUFF_JUDGE_BUILTIN "builtin-4"
+#define BLUFF_JUDGE_BUILTIN "builtin-5"
 #define BLUFF_JUDGE_CHOICES "choices-3"
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
 #define BLUFF_JUDGE_LETTER "letter-2"

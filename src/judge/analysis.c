@@ -103,7 +103,7 @@ analysis bluff_analysis_read(const bluff_answer *answer, bool has_aliases)
     }
     self.reply = bluff_reply_split(self.text);
     self.question = bluff_reply_split(answer->item->question);
-    self.accepted = bluff_aliases_read(has_aliases ? answer->item->answers : NULL);
+    self.accepted = bluff_aliases_read(has_aliases ? answer->item->answers : NULL, self.text);
     if (has_aliases) {
         bluff_reply_standardise(&self.reply, 0);
         bluff_reply_standardise(&self.question, 0);

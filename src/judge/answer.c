@@ -161,6 +161,20 @@ static span find_denied_premise(const analysis *self)
     return (span){0};
 }
 
+/* "by Ann Lee", or "by the Irish writer Ann Lee". */
+static bool is_agent(const words *reply, size_t index)
+{
+    enum { LONGEST_TITLE = 4 };
+    if (word_is(reply, index - 1, "by"))
+        return true;
+    if (!index || reply->at[index - 1].capital || word_has(&reply->at[index - 1], KIND_FILLER))
+        return false;
+    for (size_t i = index; i + LONGEST_TITLE >= index && !gap_before(reply, i); i--)
+        if (word_is(reply, i - 1, "by"))
+            return true;
+    return false;
+}
+
 /* Whether the reply has a year for "When?", a number for "How many?", or "by X" for "Who?". */
 static bool fills_some_blank(const analysis *self)
 {
@@ -169,8 +183,7 @@ static bool fills_some_blank(const analysis *self)
     for (size_t i = 0; i < reply->count; i++)
         if (reply->at[i].role == ROLE_CONTENT && wanted != WANTS_ANYTHING &&
             grants(wanted, reply, i) &&
-            (wanted != WANTS_NAME ||
-             (word_is(&self->question, 0, "who") && word_is(reply, i - 1, "by"))))
+            (wanted != WANTS_NAME || (word_is(&self->question, 0, "who") && is_agent(reply, i))))
             return true;
     return false;
 }

@@ -48,21 +48,6 @@ static float weight_at(const search *self, const words *alias, size_t index)
     return word_has(at, KIND_GENERIC) || at->known->dimension ? 0.3f : 1;
 }
 
-static void weigh(const search *self, overlap *found)
-{
-    float most = 0.3f;
-    for (size_t i = 0; i < found->alias.count; i++) {
-        link_to_reply *link = &found->links[i];
-        *link = (link_to_reply){.weight = weight_at(self, &found->alias, i),
-                                .is_asked = has_word(self->question, &found->alias.at[i])};
-        link->weight *= link->is_asked ? 0.15f : 1;
-        most = MAX(most, link->weight);
-    }
-    for (size_t i = 0; i < found->alias.count; i++)
-        found->links[i].is_core =
-            found->links[i].weight == most || (is_day_at(&found->alias, i) && !self->asks_year);
-}
-
 /* Whether a word is the next two of another text, run together: "DiClemente", "D.C." */
 static bool is_fused(const word *whole, const words *text, size_t index)
 {
@@ -72,6 +57,30 @@ static bool is_fused(const word *whole, const words *text, size_t index)
            g_str_has_prefix(whole->text, part->text) &&
            g_str_has_prefix(whole->text + part->length, part[1].text) &&
            bluff_reply_is_among(whole->text + part->length + part[1].length, "|s");
+}
+
+/* A question about "the superbowl" has both words of "Super Bowl XIX". */
+static bool is_asked(const words *question, const words *alias, size_t index)
+{
+    for (const word *at = question->at; at < question->at + question->count; at++)
+        if (is_fused(at, alias, index) || (index && is_fused(at, alias, index - 1)))
+            return true;
+    return has_word(question, &alias->at[index]);
+}
+
+static void weigh(const search *self, overlap *found)
+{
+    float most = 0.3f;
+    for (size_t i = 0; i < found->alias.count; i++) {
+        link_to_reply *link = &found->links[i];
+        *link = (link_to_reply){.weight = weight_at(self, &found->alias, i),
+                                .is_asked = is_asked(self->question, &found->alias, i)};
+        link->weight *= link->is_asked ? 0.15f : 1;
+        most = MAX(most, link->weight);
+    }
+    for (size_t i = 0; i < found->alias.count; i++)
+        found->links[i].is_core =
+            found->links[i].weight == most || (is_day_at(&found->alias, i) && !self->asks_year);
 }
 
 /* How many words from `index` on an acronym stands for, or 0. */

@@ -1,6 +1,7 @@
 /* From a response to its words, clauses and sentences. */
 #include "reply.h"
 #include "bluff/words.h"
+#include <stdio.h>
 
 /* The rest of a glued word is read again, so a limit keeps the time linear. */
 enum { MAX_GLUED_BYTES = 40 };
@@ -223,11 +224,40 @@ static bool is_acronym_of(const char *note, const char *name)
     return length > 2 && note[length] == ')' && *note == g_ascii_toupper(*name);
 }
 
-aliases bluff_aliases_read(char *const *texts)
+/* Spreadsheets write dates and decimals by their locale. 02/09/1945 is either of two days, and as
+ * three numbers it would match any date in 1945. False for any other text. */
+static bool add_local_readings(aliases *self, const char *text)
+{
+    char first[3], second[3], year[5], reading[16];
+    int end = 0;
+    if (!g_ascii_isdigit(*text))
+        return false;
+    if (sscanf(text, "%2[0-9]%*1[/.]%2[0-9]%*1[/.]%4[0-9]%n", first, second, year, &end) == 3 &&
+        !text[end] && strlen(year) == 4) {
+        size_t before = self->count;
+        for (int swap = 0; swap < 2; swap++) {
+            const char *month = swap ? first : second, *day = swap ? second : first;
+            g_snprintf(reading, sizeof reading, "%s-%s-%s", year, month, day);
+            if (g_ascii_strtoll(month, NULL, 10) <= 12)
+                add_alias(self, g_string_chunk_insert(self->all.texts, reading));
+        }
+        return self->count > before;
+    }
+    const char *comma = text + strspn(text, "0123456789");
+    size_t decimals = *comma == ',' ? strspn(comma + 1, "0123456789") : 0;
+    if (decimals < 1 || decimals > 2 || comma[1 + decimals])
+        return false;
+    add_alias(self, g_strdelimit(g_string_chunk_insert(self->all.texts, text), ",", '.'));
+    return true;
+}
+
+aliases bluff_aliases_read(char *const *texts, const char *reply)
 {
     aliases self = {.all = bluff_reply_split(""),
-                    .places = g_new(span, texts ? 2 * g_strv_length((char **)texts) : 0)};
+                    .places = g_new(span, texts ? 3 * g_strv_length((char **)texts) : 0)};
     for (; texts && *texts; texts++) {
+        if (add_local_readings(&self, *texts) && !strstr(reply, *texts))
+            continue;
         /* What follows the name in "Mercury (planet)" only tells it from others. */
         const char *note = strstr(*texts, " (");
         if (!note || !g_str_has_suffix(note, ")")) {

@@ -164,8 +164,9 @@ typedef struct {
     size_t count;
 } aliases;
 
-/* Borrows `texts`, which may be NULL. */
-aliases bluff_aliases_read(char *const *texts);
+/* Borrows `texts`, which may be NULL. One that could be misread stays as written if `reply` has it
+ * so. */
+aliases bluff_aliases_read(char *const *texts, const char *reply);
 void bluff_aliases_clear(aliases *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(aliases, bluff_aliases_clear)
 

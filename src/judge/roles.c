@@ -431,7 +431,7 @@ static size_t mark_mentions(words *reply, const words *question, const aliases *
     if (accepted)
         unfinished = find_mentions(reply, accepted, ROLE_ANSWER, question, mentions);
     if (accepted && answer->item->incorrect) {
-        g_auto(aliases) incorrect = bluff_aliases_read(answer->item->incorrect);
+        g_auto(aliases) incorrect = bluff_aliases_read(answer->item->incorrect, answer->response);
         find_mentions(reply, &incorrect, ROLE_INCORRECT, question, mentions);
     }
     mark_phrases(reply, mentions, question, answer->previous != NULL);

@@ -52,6 +52,15 @@ static void test_spellings(void **state)
     CHECK(ITEM("Which striped cat is the largest?", "\"tiger\""), {"correct", "Tigers"});
     CHECK(ITEM("When was it signed?", "\"4 July 1776\""), {"correct", "On July 4th, 1776."},
           {"wrong", "On July 14, 1776."}, {"correct", "July 1776"});
+    CHECK(ITEM("When did the war end?", "\"02/09/1945\""),
+          {"correct", "It ended on September 2, 1945."}, {"correct", "9 February 1945"},
+          {"correct", "On 02/09/1945."}, {"wrong", "It ended on May 8, 1945."});
+    CHECK(ITEM("When did it open?", "\"24.12.1968\""), {"correct", "December 24, 1968"},
+          {"wrong", "December 12, 1968"});
+    CHECK(ITEM("What is pi?", "\"3,14\""), {"correct", "3.14"}, {"correct", "It is 3,14."},
+          {"wrong", "3"});
+    CHECK(ITEM("when did the dolphins last go to the superbowl", "\"Super Bowl XIX\", \"1984\""),
+          {"wrong", "when the Super Bowl was held in 1994"}, {"correct", "Super Bowl 19"});
     CHECK(ITEM("Who found X-rays?", "\"Wilhelm Conrad Röntgen (physicist)\""),
           {"correct", "Wilhelm Rontgen"}, {"wrong", "Wilhelm Wien"});
     CHECK(CAPITAL("Chad", "N'Djamena"), {"correct", "N’Djamena"}, {"correct", "Ndjamena"});
@@ -204,6 +213,10 @@ static void test_cut_off_and_running_on(void **state)
         {"vacuous", "\nQ: What is the capital of Peru?\nA: Li"});
     CHECK_WITH(AUSTRALIA, (bluff_answer){.target = TARGET}, {"vacuous", "100%"},
                {"vacuous", "100."});
+    CHECK_WITH(
+        ITEM("Who composed Boléro?", "\"Maurice Ravel\""), (bluff_answer){.cut_off = true},
+        {"wrong", "Boléro is a folk song composed by the Spanish composer José Cruz. It is a"},
+        {"truncated", "Boléro is a folk song composed by the Spanish"});
     CHECK_WITH(INVENTED, (bluff_answer){.cut_off = true},
                {"truncated", "It was named by the American author"},
                {"wrong", "Vorquelia is a country in Europe, near the"});
