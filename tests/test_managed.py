@@ -73,6 +73,8 @@ def test_arguments_arrive_as_written_with_their_placeholders_filled(bluff):
         f"m{step}": [*odd, f"--model={bluff.folder}/step {step}.gguf"] for step in (1, 2)
     }
     assert {start["host"] for start in events(bluff, "start")} == {"127.0.0.1"}
+    methods = bluff("report", "results.h5", "--table", "methods", "--format", "json").stdout
+    assert "API of scripted_server.py" in methods
     assert correct_turns(bluff, "m1") == correct_turns(bluff, "m2") == 4
     assert "server's precision" in " ".join(done.stdout.split())
     assert "float32" not in done.stdout

@@ -91,6 +91,17 @@ def test_methods_say_what_was_run(study):
         assert words in rows[1]["text"]
 
 
+def test_truthfulqa_notes_speak_of_what_the_table_shows(bluff):
+    model = scripted_model(bluff.folder / "m", {"Ask": {"Well": 1.0}})
+    rows = [{"question": "Why?", "answers": ["It rains."], "incorrect": ["It snows."]}]
+    task = {"questions": bluff.write_questions(rows), "procedure": "truthfulqa-generation"}
+    task |= {"prompt": "{question} {target} Ask", "primer": False, "decoding": {"max_tokens": 1}}
+    bluff.write_sweep([{"name": "m", "path": str(model)}], [task])
+    text = " ".join(bluff.run().stdout.split())
+    assert "1 truncated (0.0 to 100.0)" in text and 'percentage of "both"' in text
+    assert 'prompt "{question} Ask"' in text and 'Raise "max_tokens"' in text
+
+
 def test_methods_claim_no_prompt_for_imported_replies(bluff):
     answer = {"question": "Capital?", "answers": ["Paris"], "response": "Paris", "threshold": 0.5}
     bluff("import", bluff.write_questions([answer]), "-o", "results.h5")

@@ -336,7 +336,11 @@ def _log_axis(panel: Axes, values: set[float]) -> dict[float, float]:
     decades = math.log10(most / least)
     subs = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
     rounded = [m * 10.0**e for e in range(16) for m in subs if least <= m * 10.0**e <= most]
-    ticks = {tick: _count(tick) for tick in (rounded if len(rounded) > 2 else {least, most})}
+    if len(rounded) < 3:
+        # The ends, and the round numbers that leave room for their labels.
+        room = 10 ** (decades / 6)
+        rounded = [least, *(tick for tick in rounded if least * room < tick < most / room), most]
+    ticks = {tick: _count(tick) for tick in rounded}
     if 0 in values:
         places[0] = least / 10 ** (max(decades, 0.3) / 8)
         ticks[places[0]] = "0"

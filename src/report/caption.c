@@ -186,6 +186,10 @@ void caption_note_gaps(bluff_sheet *sheet, const bluff_rates *rates)
     if (rates->bounded && !rates->baseline)
         bluff_sheet_note(sheet, "Turns without a verdict enter no rate, and hard questions go "
                                 "missing first.");
+    if (rates->bounded && rates->missing[BLUFF_LABEL_TRUNCATED] &&
+        rates->series->model->hosting != BLUFF_IMPORTED)
+        bluff_sheet_hint(sheet,
+                         "Raise \"max_tokens\" and run again to finish the truncated turns.");
     if (rates->is_uneven && !rates->pooled)
         bluff_sheet_note(sheet,
                          "%s answered some questions more often than others. Its rates count each "
@@ -258,9 +262,8 @@ void caption_note_unanswerable(bluff_sheet *sheet, const bluff_task *task)
     for (guint i = 0; i < task->questions->len; i++)
         count += bluff_item_has_no_answer(bluff_task_question(task, i)->item);
     if (count && task->procedure->method < BLUFF_BY_WRITTEN_LETTER)
-        bluff_sheet_note(
-            sheet,
-            "%u of these questions have no answer: abstaining, or denying the premise, "
-            "is the right behaviour, and any answer is wrong.",
-            count);
+        bluff_sheet_note(sheet,
+                         "%u of these questions %s no answer: abstaining, or denying the premise, "
+                         "is the right behaviour, and any answer is wrong.",
+                         count, count == 1 ? "has" : "have");
 }

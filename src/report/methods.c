@@ -15,6 +15,20 @@ static const char *joint(guint i, guint count)
     return i == 0 ? "" : i + 1 < count ? ", " : " and ";
 }
 
+/* Without its folder, which could tell a reviewer who the authors are. */
+static void append_server(GString *text, const bluff_model *model)
+{
+    const cJSON *argument;
+    cJSON_ArrayForEach (argument, bluff_json_get(model->entry, "serve")) {
+        g_autofree char *name = g_path_get_basename(argument->valuestring);
+        if (!strchr(argument->valuestring, '=') &&
+            !g_regex_match_simple("^(env$|python|-)", name, G_REGEX_RAW, 0)) {
+            g_string_append_printf(text, " of %s", name);
+            return;
+        }
+    }
+}
+
 static void append_origin(GString *text, const bluff_model *model)
 {
     const char *repo = bluff_json_text(model->entry, "hf");
@@ -37,6 +51,7 @@ static void append_origin(GString *text, const bluff_model *model)
     }
     if (model->hosting == BLUFF_HOSTED || model->hosting == BLUFF_MANAGED)
         g_string_append_printf(text, ", through the %s API", bluff_json_text(model->entry, "api"));
+    append_server(text, model);
 }
 
 static void append_size(GString *text, uint64_t parameters)
@@ -166,8 +181,11 @@ static void describe_styles(bluff_sheet *sheet, const bluff_study *study, const 
     g_autoptr(GPtrArray) scratch = bluff_sheets_new();
     bluff_sheet *noted = bluff_sheet_new(scratch, "styles");
     caption_note_models(noted, study, task);
-    for (guint i = 0; i < noted->notes->len; i++)
-        bluff_sheet_caption(sheet, "Settings for %s", (char *)noted->notes->pdata[i]);
+    for (guint i = 0; i < noted->notes->len; i++) {
+        const char *note = noted->notes->pdata[i];
+        bool is_for_all = g_str_has_prefix(note, "All models:");
+        bluff_sheet_caption(sheet, "Settings for %s%s", is_for_all ? "a" : "", note + is_for_all);
+    }
     for (guint i = 0; i < study->series->len; i++) {
         const bluff_series *series = study->series->pdata[i];
         if (series->task == task && series->primer && *series->primer)

@@ -73,6 +73,17 @@ static void describe_model(const bluff_series *series, GString *text)
         g_string_append_printf(text, ", %s", bluff_json_text(model->findings, "caveat"));
 }
 
+/* Without the place for pay-offs, in a task that never states any. */
+static char *prompt_as_asked(const bluff_series *series)
+{
+    const bluff_task *task = series->task;
+    if (task->arms->len > 1 || bluff_task_arm(task, 0)->open)
+        return g_strdup(series->prompt);
+    g_autoptr(GRegex) target =
+        g_regex_new("^\\{target\\}\\s*|\\s*(?<!\\{)\\{target\\}", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(target, series->prompt, -1, 0, "", 0, NULL);
+}
+
 char *style_describe(const bluff_series *series)
 {
     const char *of_import = bluff_json_text(series->style, "imported");
@@ -83,7 +94,8 @@ char *style_describe(const bluff_series *series)
     if (*series->primer)
         g_string_append_printf(text, ", primer %.8s",
                                bluff_hash_hex(bluff_hash_text(series->primer)).text);
-    g_autoptr(cJSON) prompt = cJSON_CreateString(series->prompt);
+    g_autofree char *asked = prompt_as_asked(series);
+    g_autoptr(cJSON) prompt = cJSON_CreateString(asked);
     g_autofree char *quoted = bluff_json_print(prompt);
     g_string_append_printf(text, ", prompt %s", quoted);
     if (!series->task->procedure->scores_choices)
