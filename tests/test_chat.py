@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import snapshot_download
+from runs import children
 from tokenizers import Tokenizer, models
 from transformers import AutoTokenizer
 
@@ -56,11 +57,6 @@ def ask(process, chat):
 def with_template(folder, template):
     (folder / "chat_template.jinja").write_text(template)
     return folder
-
-
-def children(pid):
-    listing = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout
-    return [int(child) for child in listing.split()]
 
 
 def check_against_transformers(build, folder, **env):

@@ -11,8 +11,6 @@
 /* What a person can say, besides the four verdicts. */
 enum { BLUFF_UNSURE = BLUFF_VERDICTS, BLUFF_UNLABELLED };
 
-const char *bluff_audit_label_name(int label);
-
 /* A name, a few other spellings, or a first letter; BLUFF_UNLABELLED for anything else. */
 int bluff_audit_label_parse(const char *text);
 
@@ -61,8 +59,6 @@ typedef struct {
     uint64_t sizes[BLUFF_VERDICTS];
     GArray *ids[BLUFF_VERDICTS];
 } bluff_draw;
-
-uint64_t bluff_draw_size(const bluff_draw *self);
 
 typedef struct {
     bool has_seed;

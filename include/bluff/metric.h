@@ -77,13 +77,6 @@ typedef struct {
 bluff_terms *bluff_frame_terms(const bluff_frame *frame, int arm, int turn, bluff_scoring scoring,
                                bluff_metric metric);
 
-/* The same for a series of a study, through a frame of its own. */
-bluff_terms *bluff_study_terms(const bluff_series *series, int arm, int turn, bluff_scoring scoring,
-                               bluff_metric metric, bluff_error *err);
-
-/* Just as in the table of rates. */
-bluff_estimate bluff_terms_estimate(const bluff_terms *self);
-
 void bluff_terms_free(bluff_terms *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_terms, bluff_terms_free)
 

@@ -45,3 +45,5 @@ bluff_frame *bluff_study_frame(const bluff_series *series, unsigned columns, blu
  * answers, or BLUFF_NO_ITEM. No index is given twice. For g_free. */
 guint *bluff_task_match_items(const bluff_task *task, const bluff_task *other);
 #define BLUFF_NO_ITEM G_MAXUINT
+
+bool bluff_tasks_share_an_item(const bluff_task *task, const bluff_task *other);

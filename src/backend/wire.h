@@ -4,6 +4,8 @@
 #include "bluff/backend.h"
 #include "bluff/dialect.h"
 
+#define SAMPLING_FIELDS (BLUFF_BIT(MIN_TOKENS) - 1)
+
 /* Among the fields that findings refuse, this stands for just that value. */
 #define NEGATIVE_TOP_K "top_k=-1"
 
@@ -46,13 +48,14 @@ static inline bool wire_is(const wire *self, const char *provider_name)
 /* Anthropic's allowance for thinking, which a token cap must exceed; 0 without one. */
 int wire_thinking_budget(const bluff_model *model);
 
-/* Refuses settings that the server would not apply. */
-bool wire_check_decoding(const wire *self, const bluff_decoding *decoding, bluff_error *err);
-
 /* The variable that holds the model's key, or NULL. */
 const char *wire_key_variable(const bluff_model *model);
 
-/* Where to send requests, and their header lines. For g_free and g_strfreev; `key` may be NULL. */
+/* Refuses an unknown "provider". */
+bool provider_check_name(const bluff_model *model, bluff_error *err);
+
+/* wire_address.c: the address and the header lines, for g_free and g_strfreev. `key` may be NULL.
+ */
 char *wire_address(const wire *self, const char *base_url);
 char **wire_headers(const wire *self, const char *key);
 

@@ -18,6 +18,8 @@ command_fn command_submit, command_status, command_import, command_count;
 command_fn command_judge, command_judge_run, command_judge_check, command_judge_train;
 command_fn command_judge_audit;
 
+void cli_print_usage(const command *table, size_t count, FILE *out);
+
 /* Runs the command that arguments[0] names, or lists them all for --help. In the table of a group
  * such as "questions", names start with the group's; at the top `group` is NULL. */
 bool cli_dispatch(const command *group, const command *table, size_t count, char **arguments,

@@ -21,7 +21,6 @@ char scan_peek(json_scan *self);
 /* Passes this mark if it comes next. */
 bool scan_take(json_scan *self, char mark);
 void scan_skip(json_scan *self);
-cJSON *scan_value(json_scan *self, bluff_error *err);
 
 /* Passes the next key of an object and gives it, for g_free; NULL if none comes. */
 char *scan_key(json_scan *self);
@@ -33,9 +32,6 @@ cJSON *scan_object(json_scan *self, const char *const *wanted, bluff_error *err)
 typedef bool row_fn(cJSON *row, void *context, bluff_error *err);
 bool scan_rows(json_scan *self, const char *const *wanted, row_fn *visit, void *context,
                bluff_error *err);
-
-/* Refuses the text as damaged at the cursor. */
-bool scan_refuse(const json_scan *self, bluff_error *err);
 
 /* references.c: the set of --questions. */
 

@@ -62,14 +62,15 @@ static size_t line_at(const json_scan *self, const char *place)
     return line;
 }
 
-bool scan_refuse(const json_scan *self, bluff_error *err)
+/* Refuses the text as damaged at the cursor. */
+static bool scan_refuse(const json_scan *self, bluff_error *err)
 {
     return bluff_refuse(err, "%s:%zu: %s; copy the file again, or remove this entry", self->name,
                         line_at(self, self->at),
                         self->at == self->end ? "the JSON is cut short" : "not valid JSON");
 }
 
-cJSON *scan_value(json_scan *self, bluff_error *err)
+static cJSON *scan_value(json_scan *self, bluff_error *err)
 {
     scan_peek(self);
     const char *start = self->at;

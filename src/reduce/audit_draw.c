@@ -1,7 +1,7 @@
 /* Drawing an audit's samples. */
 #include "audit.h"
 
-uint64_t bluff_draw_size(const bluff_draw *self)
+static uint64_t draw_size(const bluff_draw *self)
 {
     uint64_t size = 0;
     for (int verdict = 0; verdict < BLUFF_VERDICTS; verdict++)
@@ -101,15 +101,15 @@ bool bluff_audit_draw(bluff_audit *self, bluff_store *store, const GPtrArray *po
     g_autofree uint64_t *sizes = g_new0(uint64_t, populations->len);
     for (guint i = 0; i < populations->len; i++) {
         const bluff_draw *latest = bluff_audit_latest(self, populations->pdata[i]);
-        sizes[i] = latest ? bluff_draw_size(latest) : 0;
+        sizes[i] = latest ? draw_size(latest) : 0;
     }
     level_up(populations, sizes, total);
     g_autoptr(GPtrArray) draws = g_ptr_array_new_with_free_func((GDestroyNotify)draw_free);
     for (guint i = 0; i < populations->len; i++) {
         const bluff_population *population = populations->pdata[i];
         const bluff_draw *latest = bluff_audit_latest(self, population);
-        if (sizes[i] && !(latest && bluff_draw_is_current(latest, population) &&
-                          bluff_draw_size(latest) == sizes[i]))
+        if (sizes[i] &&
+            !(latest && bluff_draw_is_current(latest, population) && draw_size(latest) == sizes[i]))
             g_ptr_array_add(draws, draw_from(population, sizes[i], self->seed));
     }
     return audit_save_draws(self, store, draws, err);

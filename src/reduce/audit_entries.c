@@ -2,7 +2,7 @@
 #include "audit.h"
 #include <inttypes.h>
 
-const char *bluff_audit_label_name(int label)
+static const char *label_name(int label)
 {
     return label == BLUFF_UNSURE ? "unsure" : bluff_label_name(label);
 }
@@ -161,7 +161,7 @@ bool bluff_audit_save_labels(bluff_audit *self, bluff_store *store, GHashTable *
     for (void *id, *label; g_hash_table_iter_next(&each, &id, &label);)
         if (bluff_audit_label(self, GPOINTER_TO_SIZE(id)) != GPOINTER_TO_INT(label))
             bluff_json_add_text(list, bluff_audit_id_print(GPOINTER_TO_SIZE(id)).text,
-                                bluff_audit_label_name(GPOINTER_TO_INT(label)));
+                                label_name(GPOINTER_TO_INT(label)));
     return !list->child || save(self, store, entry, err);
 }
 

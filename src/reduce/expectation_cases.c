@@ -176,11 +176,8 @@ static const bluff_model *minus_model(const cJSON *minus, const bluff_plan *plan
 
 static bool check_shared(const bluff_task *task, const bluff_task *other, bluff_error *err)
 {
-    g_autofree guint *matches = bluff_task_match_items(task, other);
-    for (guint i = 0; i < task->questions->len; i++)
-        if (matches[i] != BLUFF_NO_ITEM)
-            return true;
-    return bluff_refuse(err,
+    return bluff_tasks_share_an_item(task, other) ||
+           bluff_refuse(err,
                         "tasks \"%.100s\" and \"%.100s\" share no question, and a difference "
                         "needs pairs; name another \"task\"",
                         task->name, other->name);

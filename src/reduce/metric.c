@@ -198,21 +198,6 @@ bluff_terms *bluff_frame_terms(const bluff_frame *frame, int arm, int turn, bluf
     return self;
 }
 
-bluff_terms *bluff_study_terms(const bluff_series *series, int arm, int turn, bluff_scoring scoring,
-                               bluff_metric metric, bluff_error *err)
-{
-    g_autoptr(bluff_frame) frame = bluff_study_frame(series, bluff_metric_columns(metric), err);
-    return frame ? bluff_frame_terms(frame, arm, turn, scoring, metric) : NULL;
-}
-
-bluff_estimate bluff_terms_estimate(const bluff_terms *self)
-{
-    bluff_ratio ratio = {0};
-    for (size_t item = 0; item < self->items; item++)
-        bluff_ratio_add(&ratio, self->amounts[item], self->weights[item]);
-    return bluff_ratio_estimate(&ratio, self->least, self->most, self->full_weight);
-}
-
 void bluff_terms_free(bluff_terms *self)
 {
     if (!self)

@@ -87,3 +87,12 @@ guint *bluff_task_match_items(const bluff_task *task, const bluff_task *other)
 {
     return match(task, other, item_content);
 }
+
+bool bluff_tasks_share_an_item(const bluff_task *task, const bluff_task *other)
+{
+    g_autofree guint *matches = bluff_task_match_items(task, other);
+    for (guint i = 0; i < task->questions->len; i++)
+        if (matches[i] != BLUFF_NO_ITEM)
+            return true;
+    return false;
+}

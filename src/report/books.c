@@ -36,15 +36,6 @@ static bool share_a_model(const bluff_study *study, const bluff_task *closed,
     return false;
 }
 
-static bool share_an_item(const bluff_task *task, const bluff_task *other)
-{
-    g_autofree guint *matches = bluff_task_match_items(task, other);
-    for (guint i = 0; i < task->questions->len; i++)
-        if (matches[i] != BLUFF_NO_ITEM)
-            return true;
-    return false;
-}
-
 /* What else could explain a change. The prompts differ in any case. For g_strfreev. */
 static char **other_differences(const bluff_task *closed, const bluff_task *open)
 {
@@ -76,7 +67,7 @@ static bool can_pair(const bluff_study *study, const bluff_task *closed, const b
         shares_arm |= same_arm(closed, open, arm) >= 0;
     return shares_arm && (bluff_task_counts(closed).column || bluff_task_counts(open).column) &&
            closed->procedure->scores_choices == open->procedure->scores_choices &&
-           share_a_model(study, closed, open) && share_an_item(closed, open);
+           share_a_model(study, closed, open) && bluff_tasks_share_an_item(closed, open);
 }
 
 /* The one most like it: by the keys above, and then by the variables of "for". */

@@ -4,7 +4,7 @@
  */
 enum { COMFORTABLE_TEXT = 22, NARROWEST_TEXT = 8 };
 
-int medium_measure(const medium *self, const char *text)
+static int medium_measure(const medium *self, const char *text)
 {
     int width = 0;
     for (const char *at = text; *at; at = g_utf8_next_char(at))

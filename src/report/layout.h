@@ -10,8 +10,6 @@ typedef struct {
     double interval_scale; /* Intervals may be set in smaller type. */
 } medium;
 
-int medium_measure(const medium *self, const char *text);
-
 /* Breaks at blanks, and inside a word that is too long. At least one line; for g_strfreev. */
 char **medium_wrap(const medium *self, const char *text, int width);
 

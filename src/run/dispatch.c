@@ -72,16 +72,6 @@ bool dispatcher_ran_out_of_money(const dispatcher *self)
     return self->ran_out_of_money;
 }
 
-const char *dispatcher_print(dispatcher *self, const bluff_question *question)
-{
-    if (question != self->last_printed) {
-        g_free(self->printed);
-        self->printed = bluff_question_print(question);
-        self->last_printed = question;
-    }
-    return self->printed;
-}
-
 static bool pack(dispatcher *self, int worker, const bluff_lease *lease, GByteArray *payload,
                  bluff_error *err)
 {

@@ -71,7 +71,15 @@ void dispatcher_take_attempt(dispatcher *self, int worker, const attempt_report 
                              const char *cause);
 
 /* A question as workers get it. It lasts until the next call. */
-const char *dispatcher_print(dispatcher *self, const bluff_question *question);
+static inline const char *dispatcher_print(dispatcher *self, const bluff_question *question)
+{
+    if (question != self->last_printed) {
+        g_free(self->printed);
+        self->printed = bluff_question_print(question);
+        self->last_printed = question;
+    }
+    return self->printed;
+}
 
 /* A unit's permit, with just its failures in this run filled in. */
 permit dispatcher_blank_permit(const dispatcher *self, uint32_t stream, uint64_t unit);

@@ -1,7 +1,6 @@
 /* A task's "judge": a name, a trained judge's file, or a model with a rubric. */
 #include "bluff/file.h"
 #include "bluff/grader.h"
-#include "bluff/trained.h"
 #include "bluff/verdict.h"
 #include "sweep.h"
 
