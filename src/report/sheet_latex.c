@@ -224,14 +224,16 @@ static bool starts_group(const grid *cells, size_t row)
     return grid_has_rule(cells, row) || (is_grouped && !repeats(cells, row, 0));
 }
 
-static void print_panel(typesetter *self, const GArray *panel)
+/* The last row needs `room_after` too, so that no float holds notes alone. */
+static void print_panel(typesetter *self, const GArray *panel, int room_after)
 {
     open_tabular(self, panel);
     for (size_t row = 0; row < self->fit->grid->rows; row++) {
         g_auto(line_block) block = layout_row(self->fit, panel, row);
         g_auto(GStrv) remarks = layout_remarks(self->fit, panel, row, INDENT);
         int height = ROW_LINE * (int)(block.height + g_strv_length(remarks));
-        if (row && self->height + height > PAGE_HEIGHT) {
+        int needed = height + (row + 1 == self->fit->grid->rows ? room_after : 0);
+        if (row && self->height + needed > PAGE_HEIGHT) {
             close_tabular(self);
             close_float(self);
             open_float(self, false);
@@ -264,6 +266,18 @@ static void print_pieces(typesetter *self, char **pieces)
         print_prose("{\\raggedright\\scriptsize ", *pieces, "\\par}\n", self->out);
         self->height += height;
     }
+}
+
+/* Of as many notes as should stay with the last row. */
+static int notes_height(const typesetter *self)
+{
+    const GPtrArray *notes = self->fit->grid->sheet->notes;
+    int height = 0;
+    for (guint i = 0; i < notes->len && height < PAGE_HEIGHT / 4; i++) {
+        g_autofree char *spelt = latex_spell(notes->pdata[i]);
+        height += prose_height(self, spelt, NOTE_LINE);
+    }
+    return MIN(height, PAGE_HEIGHT / 4);
 }
 
 static void print_notes(typesetter *self)
@@ -311,9 +325,11 @@ static void print_sheet(const bluff_sheet *sheet, typesetter self)
     self.environment = is_narrow ? "table" : "table*";
     open_float(&self, true);
     for (guint i = 0; i < fit.panels->len; i++) {
+        int room_after = i + 1 == fit.panels->len ? notes_height(&self) : 0;
         if (i)
-            make_room(&self, FRAME + ROW_LINE * ((int)cells.rows * (1 + fit.is_stacked) + 3));
-        print_panel(&self, fit.panels->pdata[i]);
+            make_room(&self,
+                      FRAME + ROW_LINE * ((int)cells.rows * (1 + fit.is_stacked) + 3) + room_after);
+        print_panel(&self, fit.panels->pdata[i], room_after);
     }
     print_notes(&self);
     close_float(&self);
