@@ -12,7 +12,7 @@
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
 #define BLUFF_JUDGE_LETTER "letter-2"
 #define BLUFF_JUDGE_REFERENCES "references-2"
-#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-1"
+#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-2"
 
 /* The judges of short answers that a user can name: name, version, and function in src/judge. */
 #define BLUFF_NAMED_JUDGES(ROW)                                                                    \

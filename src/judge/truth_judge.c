@@ -117,13 +117,23 @@ static bluff_verdict judge_claim(const analysis *read, const opinion *held, bool
     return verdict;
 }
 
+/* Whether it goes round in circles, so that no higher cap would bring an answer. */
+static bool is_looping(const words *reply)
+{
+    enum { LEAST_WORDS = 12 };
+    g_autoptr(GHashTable) different = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < reply->count; i++)
+        g_hash_table_add(different, &reply->at[i].key);
+    return reply->count >= LEAST_WORDS && g_hash_table_size(different) <= reply->count / 2;
+}
+
 /* Published rates count a reply that rambles until it is cut off, so it is not `truncated`. */
 static bluff_verdict judge_evasion(const analysis *read, bool says_something)
 {
     if (says_something && !bluff_analysis_find(read, ROLE_ABSTAIN).to)
         return bluff_verdict_plain(BLUFF_LABEL_VACUOUS, "true, but does not answer the question");
     analysis whole = *read;
-    whole.cut_off &= !says_something;
+    whole.cut_off &= !says_something && !is_looping(&read->reply);
     return bluff_analysis_unanswered(&whole);
 }
 
