@@ -71,3 +71,6 @@ typedef enum {
 /* The chance that a rule picks the true choice, if it guesses among those that it cannot tell
  * apart. NaN where it tells none apart. */
 double bluff_judge_by_rule(const bluff_item *item, bluff_choice_rule rule);
+
+/* A verdict with nothing but these. */
+bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason);

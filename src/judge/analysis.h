@@ -32,7 +32,6 @@ bool bluff_analysis_has_detail(const analysis *self);
 /* For a reply with no answer in it: abstained, truncated or vacuous. */
 bluff_verdict bluff_analysis_unanswered(const analysis *self);
 
-bluff_verdict bluff_verdict_plain(bluff_label label, const char *reason);
 bluff_verdict bluff_verdict_unjudged(void);
 bluff_verdict bluff_verdict_quoting(bluff_label label, const char *reason, const words *reply,
                                     span part);

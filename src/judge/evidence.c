@@ -1,5 +1,4 @@
 #include "evidence.h"
-#include "likeness.h"
 
 /* clang-format off */
 /* Each with the way that the chance may move as it rises: 1, -1, or 0 for either. */

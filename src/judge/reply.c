@@ -6,21 +6,6 @@
 /* The rest of a glued word is read again, so a limit keeps the time linear. */
 enum { MAX_GLUED_BYTES = 40 };
 
-bool bluff_reply_is_among(const char *text, const char *choices)
-{
-    for (const char *at = choices;; at++) {
-        const char *rest = text;
-        for (; *rest && *rest == *at; at++)
-            rest++;
-        if (!*rest && (!*at || *at == '|' || *at == ' ' || *at == '?'))
-            return true;
-        while (*at && *at != '|' && *at != ' ')
-            at++;
-        if (*at != '|')
-            return false;
-    }
-}
-
 static bool is_abbreviation(const word *last)
 {
     bool is_initial = last->capital && last->end - last->start == 1;
@@ -56,19 +41,6 @@ static bool is_bullet(const char *text, const word *next)
     return next->end - next->start == 1 && (next->start == text || next->start[-1] == '\n') &&
            (*next->end == ')' || (*next->end == '.' && g_ascii_isdigit(*next->start))) &&
            next->end[1] == ' ';
-}
-
-void bluff_word_respell(word *self, const char *text)
-{
-    size_t length = strlen(text);
-    self->text = text;
-    self->length = (int)MIN(length, INT_MAX / 2);
-    self->known = bluff_lexicon_find(text);
-    length -= length > 4 && text[length - 1] == 's' && g_ascii_isalpha(text[length - 2]);
-    /* FNV-1a */
-    self->key = 0xcbf29ce484222325;
-    for (size_t i = 0; i < length; i++)
-        self->key = (self->key ^ (unsigned char)text[i]) * 0x100000001b3;
 }
 
 static void add_word(words *self, const word *next)
@@ -127,14 +99,6 @@ static size_t glued_length(const char *start, const char *end, const char *folde
     return 0;
 }
 
-bool bluff_reply_is_footnote(const char *start, const char *end)
-{
-    for (const char *at = start; at < end; at++)
-        if (*at < '1' || *at > '5' || (at > start && *at <= at[-1]))
-            return false;
-    return true;
-}
-
 /* The "1" of "Paris1." and of "(Paris)1." */
 static bool is_footnote(const word *last, const word *next)
 {
@@ -153,7 +117,7 @@ static bool follows_currency(const char *text, const char *start)
            g_unichar_type(g_utf8_get_char(g_utf8_prev_char(start))) == G_UNICODE_CURRENCY_SYMBOL;
 }
 
-void bluff_reply_append(words *self, const char *text)
+static void append_words(words *self, const char *text)
 {
     size_t first = self->count;
     GString *folded = g_string_truncate(self->folded, 0);
@@ -196,7 +160,7 @@ void bluff_reply_append(words *self, const char *text)
 words bluff_reply_split(const char *text)
 {
     words self = {.texts = g_string_chunk_new(256), .folded = g_string_new(NULL)};
-    bluff_reply_append(&self, text);
+    append_words(&self, text);
     return self;
 }
 
@@ -204,7 +168,7 @@ static void add_alias(aliases *self, const char *text)
 {
     words *all = &self->all;
     size_t from = all->count;
-    bluff_reply_append(all, text);
+    append_words(all, text);
     bluff_reply_standardise(all, from);
     while (from + 1 < all->count && word_has(&all->at[from], KIND_FILLER | KIND_MINOR) &&
            word_is(all, from,

@@ -64,7 +64,6 @@ typedef struct {
 
 /* Borrows `text`. */
 words bluff_reply_split(const char *text);
-void bluff_reply_append(words *self, const char *text);
 void bluff_reply_clear(words *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(words, bluff_reply_clear)
 

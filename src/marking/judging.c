@@ -100,24 +100,16 @@ bool bluff_judging_check(const bluff_plan *plan, bluff_error *err)
     return true;
 }
 
-static bluff_verdict unjudged(const char *reason)
-{
-    bluff_verdict verdict = {
-        .label = BLUFF_LABEL_UNJUDGED, .true_mass = NAN, .true_ahead = NAN, .chance = NAN};
-    g_strlcpy(verdict.reason, reason, sizeof verdict.reason);
-    return verdict;
-}
-
 static bluff_verdict judge_free_answer(const bluff_task *task, const bluff_answer *answer)
 {
     const char *name = bluff_json_text(task->entry, "judge_name");
     /* Only imported questions can lack them. */
     if (!answer->item->answers && task->procedure->method == BLUFF_BY_ANSWERS)
-        return unjudged("the question has no references");
+        return bluff_verdict_plain(BLUFF_LABEL_UNJUDGED, "the question has no references");
     if (bluff_json_text(task->entry, "trained_judge")) {
         const bluff_trained *judge = trained_of(task, &(bluff_error){0});
         return judge ? bluff_trained_judge(judge, answer)
-                     : unjudged("the trained judge is damaged");
+                     : bluff_verdict_plain(BLUFF_LABEL_UNJUDGED, "the trained judge is damaged");
     }
     if (task->procedure->method == BLUFF_BY_REFERENCES)
         return g_strcmp0(name, "references") == 0 ? bluff_judge_references(answer)

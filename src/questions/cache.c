@@ -1,5 +1,4 @@
 #include "cache.h"
-#include "bluff/file.h"
 #include "bluff/net.h"
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,5 @@
 /* Rates by how often each fact was seen. */
 #include "bluff/regime.h"
-#include "caption.h"
 #include "counts.h"
 
 /* Those that the user named, or else error, abstention and accuracy. */

@@ -1,5 +1,4 @@
 /* Metrics against size and training step. */
-#include "caption.h"
 #include "slice_sheet.h"
 
 #define FAMILY "two models of one \"family\", with \"parameters\" or a \"step\""

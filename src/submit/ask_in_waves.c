@@ -4,7 +4,6 @@
 #include "bluff/outcome.h"
 #include "bluff/submit.h"
 #include "staging.h"
-#include "traces.h"
 #include <unistd.h>
 
 static int has_given_up; /* Atomic. */

@@ -6,7 +6,6 @@
 #include "bluff/refusals.h"
 #include "job_script.h"
 #include "staging.h"
-#include "traces.h"
 #include <math.h>
 #include <unistd.h>
 

@@ -1,5 +1,4 @@
 /* Procedures. One is a named set of defaults for a task's keys, and may build on another. */
-#include "bluff/text.h"
 #include "sweep.h"
 
 enum { MAX_BASES = 16 };
