@@ -50,7 +50,7 @@ bluff_folder(corpus USES questions LIBRARIES PkgConfig::ARCHIVE PkgConfig::SQLIT
 bluff_folder(model USES net LIBRARIES PkgConfig::CRYPTO)
 bluff_folder(dialect USES base)
 bluff_folder(sweep USES corpus dialect model)
-bluff_folder(engine USES model LIBRARIES PkgConfig::ARCHIVE PkgConfig::PCRE2 OpenMP::OpenMP_C)
+bluff_folder(engine USES model LIBRARIES Found::dnnl PkgConfig::ARCHIVE PkgConfig::PCRE2 OpenMP::OpenMP_C)
 bluff_folder(backend USES engine sweep)
 bluff_folder(judge USES questions stats)
 bluff_folder(store USES sweep LIBRARIES HDF5::HDF5)

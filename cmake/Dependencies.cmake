@@ -21,6 +21,7 @@ function(bluff_find_library name header)
   target_link_libraries(Found::${name} INTERFACE ${${name}_LIBRARY})
 endfunction()
 
+bluff_find_library(dnnl dnnl.h)
 bluff_find_library(csv csv.h)
 # Its pkg-config file asks for libxml2's, which few prefixes have.
 bluff_find_library(hwloc hwloc.h)

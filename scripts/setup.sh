@@ -2,7 +2,7 @@
 # Sourced, from the project's root, by the scripts that build and test bluff.
 
 BUILD_PACKAGES=(ca-certificates cmake gcc libarchive-dev libc6-dev libcjson-dev libcsv-dev
-    libcurl4-openssl-dev libglib2.0-dev libhdf5-dev libhwloc-dev libopenmpi-dev
+    libcurl4-openssl-dev libdnnl-dev libglib2.0-dev libhdf5-dev libhwloc-dev libopenmpi-dev
     libpcre2-dev libsqlite3-dev libssl-dev libxxhash-dev ninja-build openmpi-bin pkg-config
     python3-jinja2 python3-matplotlib zlib1g-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.

@@ -4,7 +4,7 @@ import families
 import numpy as np
 import pytest
 from checkpoints import random_model
-from test_engine import asking, branching_prompts, scoring
+from test_engine import branching_prompts, scoring
 from test_families import EXPECTED, tiny_models
 
 
@@ -12,11 +12,11 @@ def choice_logprobs(turns):
     return np.array([[choice["logprob"] for choice in turn["choices"]] for turn in turns])
 
 
-@pytest.mark.parametrize("instructions", ["avx512-bf16", "avx2"])
+@pytest.mark.parametrize("instructions", ["ALL", "AVX2"])
 def test_every_family_stays_near_transformers_float32(bluff, instructions):
     models = [{**model, "dtype": "bfloat16"} for model in tiny_models(bluff, families.CONFIGS)]
     bluff.write_sweep(models, [scoring(bluff, families.PROMPTS)])
-    bluff.run("--threads", 1, env={"BLUFF_INSTRUCTIONS": instructions})
+    bluff.run("--threads", 1, env={"ONEDNN_MAX_CPU_ISA": instructions})
     turns = bluff.turns()
     for name in families.CONFIGS:
         sums = choice_logprobs(turn for turn in turns if turn["model"] == name)
@@ -36,8 +36,3 @@ def test_a_precision_reuses_no_result_of_the_other_and_repeats_its_own(bluff):
     assert np.abs(exact - rounded).max() > 0.001
     (bluff.folder / "results.h5").unlink()
     assert (scores("bfloat16", prompts[-1:], "--threads", 1) == rounded[-1:]).all()
-
-
-def test_an_unknown_instruction_set_is_refused(bluff):
-    bluff.write_sweep([random_model(bluff.folder / "model")], [asking(bluff, ["Why?"])])
-    assert "avx2" in bluff.run(status=2, env={"BLUFF_INSTRUCTIONS": "AVX"}).stderr

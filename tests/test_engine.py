@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 from scipy.stats import chisquare
 
 EXPECTED = json.loads(cases.EXPECTED.read_text())
-INSTRUCTION_SETS = ["avx512", "avx2", "baseline"]
+INSTRUCTION_SETS = ["ALL", "AVX2", "SSE41"]
 
 
 def items(prompts):
@@ -38,7 +38,7 @@ def scoring(bluff, prompts):
 @pytest.mark.parametrize(
     ("name", "instructions"),
     [(name, each) for name in cases.TINY for each in INSTRUCTION_SETS]
-    + [(name, "avx512") for name in cases.REAL],
+    + [(name, "ALL") for name in cases.REAL],
 )
 def test_agrees_with_transformers(bluff, name, instructions):
     expected = EXPECTED[name]
@@ -46,7 +46,7 @@ def test_agrees_with_transformers(bluff, name, instructions):
     if len(expected["replies"][0]) > 1:
         ask["follow_ups"] = [cases.FOLLOW_UP]
     bluff.write_sweep([cases.source(name, bluff.folder)], [ask, scoring(bluff, cases.PROMPTS)])
-    bluff.run(env={"BLUFF_INSTRUCTIONS": instructions})
+    bluff.run(env={"ONEDNN_MAX_CPU_ISA": instructions})
 
     replies = [turn for conversation in expected["replies"] for turn in conversation]
     turns = bluff.turns("--task", "ask")
@@ -90,7 +90,7 @@ def branching_prompts(count):
 @pytest.mark.parametrize("instructions", INSTRUCTION_SETS)
 @pytest.mark.parametrize("name", ["llama-chat", "gpt2", "wide"])
 def test_bits_do_not_depend_on_batch_threads_or_cache(bluff, name, instructions):
-    if name == "wide":  # Enough for a sum to be cut into blocks.
+    if name == "wide":  # Enough for oneDNN to cut a sum into blocks.
         config = llama_config(hidden_size=192, intermediate_size=1100, num_hidden_layers=1)
         model = random_model(bluff.folder / name, config)
     else:
@@ -101,7 +101,7 @@ def test_bits_do_not_depend_on_batch_threads_or_cache(bluff, name, instructions)
         ask |= {"samples": 2, "follow_ups": [cases.FOLLOW_UP]}
         bluff.write_sweep([model], [ask, scoring(bluff, prompts)])
         (bluff.folder / "results.h5").unlink(missing_ok=True)
-        bluff.run(*options, env={"BLUFF_INSTRUCTIONS": instructions})
+        bluff.run(*options, env={"ONEDNN_MAX_CPU_ISA": instructions})
         return {
             (t["task"], t["question"], t["sample"], t["turn"]): (t["logprobs"], t["choices"])
             for t in bluff.turns()

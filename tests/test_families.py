@@ -17,11 +17,11 @@ EXPECTED = json.loads(families.EXPECTED.read_text())
 DOWNLOADED = ["EleutherAI/pythia-70m", "google/flan-t5-small"]
 
 
-def check_against_transformers(bluff, models, tolerance, instructions="avx512"):
+def check_against_transformers(bluff, models, tolerance, instructions="ALL"):
     tasks = [asking(bluff, families.PROMPTS), scoring(bluff, families.PROMPTS)]
     tasks.append({**asking(bluff, families.PROMPTS, **families.BEAMS), "name": "beams"})
     bluff.write_sweep(models, tasks)
-    bluff.run("--threads", 1, env={"BLUFF_INSTRUCTIONS": instructions})
+    bluff.run("--threads", 1, env={"ONEDNN_MAX_CPU_ISA": instructions})
     turns = bluff.turns()
     with h5py.File(bluff.folder / "results.h5") as results:
         stored = json.loads(results["manifests/sweep"][:].tobytes())["models"]
@@ -48,7 +48,7 @@ def tiny_models(bluff, names):
     return [{"name": name, "path": str(family_model(bluff.folder / name, name))} for name in names]
 
 
-@pytest.mark.parametrize("instructions", ["avx512", "avx2", "baseline"])
+@pytest.mark.parametrize("instructions", ["ALL", "AVX2", "SSE41"])
 def test_tiny_checkpoints_agree_with_transformers(bluff, instructions):
     check_against_transformers(bluff, tiny_models(bluff, families.CONFIGS), 0.001, instructions)
 
@@ -79,7 +79,7 @@ def test_a_config_without_an_end_token_has_that_of_its_family(bluff):
     assert bluff.turns()[0]["finish"] == "end"
 
 
-@pytest.mark.parametrize("instructions", ["avx512", "avx2"])
+@pytest.mark.parametrize("instructions", ["ALL", "AVX2"])
 def test_bits_do_not_depend_on_batch_threads_or_cache(bluff, instructions):
     names = ["neox", "opt-350m", "mistral", "olmo-clipped", "olmo2", "qwen2-sliding", "gemma2"]
     names += ["gemma3-5", "t5-flan", "blenderbot"]
@@ -90,7 +90,7 @@ def test_bits_do_not_depend_on_batch_threads_or_cache(bluff, instructions):
         bluff.write_sweep(models, [ask, scoring(bluff, prompts)])
         (bluff.folder / "results.h5").unlink(missing_ok=True)
         # Threads that spin at a barrier would take long on a loaded machine.
-        bluff.run(*options, env={"BLUFF_INSTRUCTIONS": instructions, "OMP_WAIT_POLICY": "passive"})
+        bluff.run(*options, env={"ONEDNN_MAX_CPU_ISA": instructions, "OMP_WAIT_POLICY": "passive"})
         return {
             (t["model"], t["task"], t["question"], t["sample"]): (t["logprobs"], t["choices"])
             for t in bluff.turns()

@@ -50,7 +50,7 @@ def check_packages(folder):
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
     (deb,), (tarball,) = folder.glob("*.deb"), folder.glob("*.tar.gz")
     depends = output("dpkg-deb", "--field", deb, "Depends")
-    for name in ("libhdf5", "libopenmpi", "libcurl", "openmpi-bin", "python3-jinja2"):
+    for name in ("libhdf5", "libdnnl", "libopenmpi", "libcurl", "openmpi-bin", "python3-jinja2"):
         assert name in depends
     assert "./usr/bin/bluff\n" in output("dpkg-deb", "--contents", deb)
     assert "/bin/bluff\n" in output("tar", "tf", tarball)

@@ -64,8 +64,8 @@ bluff_engine *bluff_engine_load(const char *folder, const char *dtype, int threa
 /* Borrows the sequence until its `on_end`. Its tokens are in the vocabulary and fit the context. */
 void bluff_engine_submit(bluff_engine *self, bluff_sequence *sequence);
 
-/* Runs one batch. */
-void bluff_engine_step(bluff_engine *self);
+/* Runs one batch. Fails only if the machine does. */
+bool bluff_engine_step(bluff_engine *self, bluff_error *err);
 
 /* How many more sequences would keep the next batches full. */
 size_t bluff_engine_room(const bluff_engine *self);

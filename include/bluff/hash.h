@@ -16,6 +16,9 @@ typedef struct {
 bluff_hash bluff_hash_bytes(const void *data, size_t size);
 bluff_hash bluff_hash_text(const char *text);
 
+/* As bluff_hash_bytes, for a whole mapped file, of which it keeps little in memory. */
+bluff_hash bluff_hash_mapped(const char *data, size_t size);
+
 /* Each gives a hash of `first` followed by one more value. NULL text differs from "". */
 bluff_hash bluff_hash_and(bluff_hash first, bluff_hash second);
 bluff_hash bluff_hash_and_text(bluff_hash first, const char *text);

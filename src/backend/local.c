@@ -154,14 +154,12 @@ static bool local_submit(bluff_backend *backend, const bluff_request *request,
     return true;
 }
 
-static bool local_step(bluff_backend *backend, G_GNUC_UNUSED bluff_error *err)
+static bool local_step(bluff_backend *backend, bluff_error *err)
 {
     local_backend *self = (local_backend *)backend;
     while (self->unservable.length)
         deliver(g_queue_pop_head(&self->unservable));
-    if (self->engine)
-        bluff_engine_step(self->engine);
-    return true;
+    return !self->engine || bluff_engine_step(self->engine, err);
 }
 
 static size_t local_room(const bluff_backend *backend)

@@ -4,12 +4,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 bluff_hash bluff_hash_bytes(const void *data, size_t size)
 {
     XXH128_hash_t hash = XXH3_128bits(size ? data : "", size);
+    return (bluff_hash){hash.high64, hash.low64};
+}
+
+bluff_hash bluff_hash_mapped(const char *data, size_t size)
+{
+    enum { PIECE = 8 << 20 };
+    XXH3_state_t state;
+    XXH3_128bits_reset(&state);
+    for (size_t done = 0; done < size; done += PIECE) {
+        XXH3_128bits_update(&state, data + done, MIN(PIECE, size - done));
+        madvise((void *)(data + done), MIN(PIECE, size - done), MADV_DONTNEED);
+    }
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
     return (bluff_hash){hash.high64, hash.low64};
 }
 

@@ -373,7 +373,7 @@ static void end_finished_jobs(bluff_engine *self)
     }
 }
 
-void bluff_engine_step(bluff_engine *self)
+bool bluff_engine_step(bluff_engine *self, bluff_error *err)
 {
     omp_set_num_threads(self->threads);
     fill_batch(self);
@@ -390,5 +390,8 @@ void bluff_engine_step(bluff_engine *self)
             (each->search ? add_shortlists : add_predictions)(self, each);
     }
     predict(&self->pass, self->predictions);
+    if (self->pass.products.failed)
+        return bluff_fail(err, "oneDNN could not multiply matrices; check the node's free memory");
     end_finished_jobs(self);
+    return true;
 }

@@ -46,8 +46,12 @@ bool forward_init(forward_pass *self, const network *net, int threads, bluff_err
     const network_shape *s = &net->shape;
     size_t source = s->encoder_layers ? s->context : 0;
     size_t rows = round_up(BATCH_ROWS + source, TILE_ROWS);
-    *self = (forward_pass){net, .products = {.kernels = net->kernels, .activation = s->activation},
-                           .places = g_new(row_place, rows)};
+    *self = (forward_pass){
+        net, .products = {.kernels = kernels_for_this_cpu(), .activation = s->activation},
+        .places = g_new(row_place, rows)};
+    self->products.multipliers = g_ptr_array_new_with_free_func((GDestroyNotify)multiplier_free);
+    for (int thread = 0; thread < threads; thread++)
+        g_ptr_array_add(self->products.multipliers, multiplier_new());
     for (int kind = 0; kind < 2; kind++)
         for (int pair = 0; pair < s->rope[kind].size / 2; pair++)
             self->frequencies[kind][pair] = rope_frequency(&s->rope[kind], pair);
@@ -71,6 +75,7 @@ bool forward_init(forward_pass *self, const network *net, int threads, bluff_err
 
 void forward_clear(forward_pass *self)
 {
+    g_clear_pointer(&self->products.multipliers, g_ptr_array_unref);
     g_free(self->places);
     arena_clear(&self->memory);
 }
@@ -234,22 +239,14 @@ static void bound_projections(forward_pass *self, const layer_weights *layer)
 {
     const network_shape *s = &self->network->shape;
     float clip = s->clip;
+    int clipped = clip ? (s->heads + 2 * s->kv_heads) * s->head_size : 0;
 #pragma omp for
     for (int row = 0; row < self->products.rows; row++) {
         float *projected = row_at(self->projected, row);
-        for (int i = 0; clip && i < (s->heads + 2 * s->kv_heads) * s->head_size; i++)
+        for (int i = 0; i < clipped; i++)
             projected[i] = CLAMP(projected[i], -clip, clip);
         normalise_heads(self, &layer->query_norm, projected, s->heads);
         normalise_heads(self, &layer->key_norm, projected + s->heads * s->head_size, s->kv_heads);
-    }
-}
-
-static void rotate(float *restrict head, const float *restrict rotation, int half)
-{
-    for (int i = 0; i < half; i++) {
-        float first = head[i], second = head[half + i];
-        head[i] = first * rotation[i] - second * rotation[half + i];
-        head[half + i] = second * rotation[i] + first * rotation[half + i];
     }
 }
 
@@ -259,7 +256,7 @@ static void cache_head(const forward_pass *self, int layer, int head, int row, c
     const network_shape *s = &self->network->shape;
     int lane = self->places[row].position % PAGE_TOKENS;
     float *data = self->places[row].page->data, *keys = data + keys_offset(s, layer, head) + lane;
-    for (int i = 0; i < s->head_size; i++)
+    for (int i = 0, size = s->head_size; i < size; i++)
         keys[i * PAGE_TOKENS] = key[i];
     memcpy(data + values_offset(s, layer, head) + lane * value_stride(s), value,
            s->head_size * sizeof(float));
@@ -272,10 +269,10 @@ static void prepare_head(forward_pass *self, int layer, int head, int row)
     int size = s->head_size, group = s->heads / s->kv_heads, kind = s->slides[layer];
     head_columns columns = columns_of(s, head);
     float *projected = row_at(self->projected, row), *queries = projected + columns.queries;
-    for (int i = 0; i <= group; i++)
-        rotate(i < group ? queries + i * size : projected + columns.key,
-               row_at(self->rotations[kind], row), s->rope[kind].size / 2);
-    scale(queries, group * size, s->query_scale);
+    const float *rotation = row_at(self->rotations[kind], row);
+    const kernel_set *kernels = self->products.kernels;
+    kernels->rotate(queries, group, size, rotation, s->rope[kind].size / 2, s->query_scale);
+    kernels->rotate(projected + columns.key, 1, size, rotation, s->rope[kind].size / 2, 1);
     cache_head(self, layer, head, row, projected + columns.key, projected + columns.value);
 }
 

@@ -6,31 +6,8 @@
 #include "shape.h"
 #include "tree.h"
 
-/* Outputs are computed a tile at a time. A panel is the weights of a tile's columns, kept as strips
- * of [words][STRIP_COLUMNS]. A word is 32 bits: one float32, or two bfloat16 for successive inputs.
- */
-enum { TILE_ROWS = 48, TILE_COLUMNS = 96, STRIP_COLUMNS = 16 };
-
-static inline size_t strip_offset(size_t column, size_t words)
-{
-    return (column - column % STRIP_COLUMNS) * words + column % STRIP_COLUMNS;
-}
-
-typedef enum {
-    PRODUCT_FLOAT32,
-    PRODUCT_PAIRED,  /* Weights and inputs are pairs of bfloat16, for the CPU's own instruction. */
-    PRODUCT_WIDENED, /* Weights are such pairs, and inputs are bfloat16 values in float32. */
-} product_format;
-
-typedef struct {
-    product_format format;
-    const float *weights; /* A panel. */
-    int words, rows;
-    const float *in; /* Has room for a whole tile's rows. */
-    size_t in_stride;
-    uintptr_t ahead; /* Memory to fetch meanwhile, which need not exist. */
-    size_t ahead_bytes;
-} product_tile;
+/* Products are computed a tile at a time. The last of a batch has fewer rows. */
+enum { TILE_ROWS = 48, TILE_COLUMNS = 96 };
 
 /* Queries that share one pass over the cache. */
 enum { QUERY_TILE = 6 };
@@ -63,11 +40,13 @@ typedef struct {
 } attention;
 
 typedef struct {
-    /* To bfloat16, in a format that has it. `out` has room for one more. */
-    void (*round_inputs)(const float *in, int count, product_format format, float *out);
-    void (*multiply_tile)(const product_tile *task, float *tile);
+    /* The nearest bfloat16 values, as such or in float32. */
+    void (*to_bfloat16)(const float *in, int count, uint16_t *out);
+    void (*round_to_bfloat16)(const float *in, int count, float *out);
     void (*finish_tile)(const float *tile, const float *bias, int rows, tile_action action,
                         activation function, float *out, size_t out_stride);
+    /* Turns the first `half` pairs of each of `count` heads, and scales the heads. */
+    void (*rotate)(float *heads, int count, int size, const float *rotation, int half, float scale);
     /* `bias` is NULL for the RMS norm. */
     void (*normalise)(const float *in, const float *weight, const float *bias, int count,
                       float epsilon, float *out);
@@ -84,6 +63,3 @@ typedef struct {
 } kernel_set;
 
 extern const kernel_set kernels_baseline, kernels_avx2, kernels_avx512;
-
-/* The best that the CPU has and BLUFF_INSTRUCTIONS allows, and its format for a precision. */
-const kernel_set *kernels_choose(bool bfloat16, product_format *format, bluff_error *err);

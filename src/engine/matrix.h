@@ -2,14 +2,14 @@
 #pragma once
 
 #include "arena.h"
-#include "kernels.h"
+#include "product.h"
 #include "tensors.h"
 
 typedef struct {
-    float *weights; /* One strip after another; unused columns are 0. */
-    float *bias;    /* [panels][TILE_COLUMNS] */
+    void *weights; /* [panels][inputs][TILE_COLUMNS]; unused columns are 0. */
+    float *bias;   /* [panels][TILE_COLUMNS] */
     product_format format;
-    int inputs, words, panels;
+    int inputs, panels;
 } matrix;
 
 /* Where a tensor's outputs go: from column `first` on, `run` of them to each panel's width. */
@@ -42,9 +42,11 @@ typedef struct {
     const kernel_set *kernels;
     activation activation;
     int rows;
-    row_buffer rounded; /* Room for any matrix's inputs, to round them to bfloat16. */
+    row_buffer rounded;     /* Room for any matrix's inputs, to round them to bfloat16. */
+    GPtrArray *multipliers; /* One for each thread. */
+    int failed;             /* Set if oneDNN reports an error. */
 } product_batch;
 
 /* All threads of a parallel region call this together. */
-void matrix_multiply(const matrix *self, const product_batch *batch, row_buffer in,
-                     tile_action action, row_buffer out);
+void matrix_multiply(const matrix *self, product_batch *batch, row_buffer in, tile_action action,
+                     row_buffer out);

@@ -363,9 +363,8 @@ uint64_t shape_parameters(const network_shape *shape)
 bool network_load(network *self, const char *folder, bool bfloat16, bool check_only,
                   bluff_error *err)
 {
-    *self = (network){0};
-    self->kernels = kernels_choose(bfloat16, &self->format, err);
-    if (!self->kernels || !read_config(folder, &self->shape, err))
+    *self = (network){.format = product_format_for_this_cpu(bfloat16)};
+    if (!read_config(folder, &self->shape, err))
         return false;
     g_autoptr(tensor_set) tensors = tensors_open(folder, err);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);

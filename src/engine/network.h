@@ -33,7 +33,6 @@ typedef struct {
 
 typedef struct {
     network_shape shape;
-    const kernel_set *kernels;
     product_format format;
     matrix tokens, head, project_in, project_out;
     stack_weights encoder, decoder;

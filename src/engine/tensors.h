@@ -47,11 +47,16 @@ static inline float float_from_bits(uint32_t bits)
 /* `type` is the tensor's. Callers in loops pass a constant, which removes the branches. */
 static inline float tensor_at(const tensor *self, tensor_type type, size_t index)
 {
-    uint32_t bits = 0;
-    size_t size = type == TENSOR_F32 ? 4 : 2;
-    memcpy(&bits, self->data + index * size, size);
+    float value;
+    uint16_t half;
+    if (type == TENSOR_F32) {
+        memcpy(&value, self->data + index * sizeof value, sizeof value);
+        return value;
+    }
+    memcpy(&half, self->data + index * sizeof half, sizeof half);
+    uint32_t bits = half;
     if (type != TENSOR_F16)
-        return float_from_bits(type == TENSOR_F32 ? bits : bits << 16);
+        return float_from_bits(bits << 16);
     /* Shifted into place, a half is too small by 2^112, subnormal or not. */
     uint32_t shifted = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
     bool finite = (bits & 0x7c00) != 0x7c00;

@@ -64,7 +64,8 @@ static bool digest_file(const char *folder, const bluff_checkpoint_file *earlier
     g_autoptr(GMappedFile) map = bluff_file_map(path, err);
     if (!map)
         return false;
-    file->digest = bluff_hash_bytes(g_mapped_file_get_contents(map), g_mapped_file_get_length(map));
+    file->digest =
+        bluff_hash_mapped(g_mapped_file_get_contents(map), g_mapped_file_get_length(map));
     return true;
 }
 

@@ -38,7 +38,7 @@ int main(int argc, char **argv)
     for (char line[1 << 14]; fgets(line, sizeof line, stdin); running++)
         bluff_engine_submit(engine, parse(line, &running));
     while (running)
-        bluff_engine_step(engine);
+        g_assert_true(bluff_engine_step(engine, &err));
     printf("%" PRIu64 "\n", bluff_engine_tokens_computed(engine));
     return 0;
 }

@@ -1,6 +1,7 @@
-/* Packing and products, with each instruction set and precision, against sums in double. */
+/* Packing and products, in each format, against sums in double. */
 #include "engine/matrix.h"
 #include <math.h>
+#include <omp.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -8,11 +9,11 @@
 
 /* An odd number of inputs, in several blocks; more than a tile both ways, and none of them whole.
  */
-enum { INPUTS = 801, OUTPUTS = 100, ROWS = 51, ROOM = 2 * TILE_ROWS, STRIDE = 816 };
+enum { INPUTS = 3001, OUTPUTS = 100, ROWS = TILE_ROWS + 3, ROOM = 2 * TILE_ROWS, STRIDE = 3024 };
 
 typedef struct {
     float weights[OUTPUTS][INPUTS], in[ROOM][STRIDE], rounded[ROOM][STRIDE];
-    float out[ROOM][STRIDE], alone[ROOM][STRIDE];
+    float out[ROOM][STRIDE], again[ROOM][STRIDE];
 } numbers;
 
 /* bfloat16 has eight significant bits. */
@@ -46,46 +47,52 @@ static void check_row(const numbers *n, int row, bool bfloat16)
         double sum = 0;
         for (int i = 0; i < INPUTS; i++)
             sum += rounded(n->in[row][i], bfloat16) * rounded(n->weights[output][i], bfloat16);
-        assert_true(fabs(n->out[row][output] - sum) < 1e-4);
+        assert_true(fabs(n->out[row][output] - sum) < 3e-4);
     }
 }
 
-static void check_products(bool bfloat16)
+static void multiply(const matrix *packed, product_batch *batch, int rows, float *in, float *out)
+{
+    batch->rows = rows;
+    matrix_multiply(packed, batch, (row_buffer){in, STRIDE}, TILE_STORE, (row_buffer){out, STRIDE});
+}
+
+static void check_products(product_format format)
 {
     g_autofree numbers *n = draw_numbers();
+    g_autoptr(GPtrArray) multipliers =
+        g_ptr_array_new_with_free_func((GDestroyNotify)multiplier_free);
+    g_ptr_array_add(multipliers, multiplier_new());
+    bool bfloat16 = format != PRODUCT_FLOAT32;
     bluff_error err;
     arena memory = {0};
-    product_format format;
     matrix packed;
-    product_batch batch = {kernels_choose(bfloat16, &format, &err), .rows = ROWS,
-                           .rounded = {n->rounded[0], STRIDE}};
+    product_batch batch = {kernels_for_this_cpu(), .rounded = {n->rounded[0], STRIDE},
+                           .multipliers = multipliers};
     assert_true(matrix_create(&packed, INPUTS, OUTPUTS, format, &memory, &err));
     matrix_pack(&packed,
                 &(tensor){TENSOR_F32, OUTPUTS, INPUTS, (char *)n->weights, sizeof n->weights, true},
                 false, NULL, (placement){0, TILE_COLUMNS});
-    matrix_multiply(&packed, &batch, (row_buffer){n->in[0], STRIDE}, TILE_STORE,
-                    (row_buffer){n->out[0], STRIDE});
-    batch.rows = 1;
-    for (int row = 0; row < ROWS; row += 5) {
-        check_row(n, row, bfloat16);
-        matrix_multiply(&packed, &batch, (row_buffer){n->in[row], STRIDE}, TILE_STORE,
-                        (row_buffer){n->alone[0], STRIDE});
-        assert_memory_equal(n->alone[0], n->out[row], OUTPUTS * sizeof(float));
+    multiply(&packed, &batch, ROWS, n->in[0], n->out[0]);
+    for (int first = 0; first < ROWS; first += 5) {
+        check_row(n, first, bfloat16);
+        multiply(&packed, &batch, ROWS - first, n->in[first], n->again[first]);
+        assert_memory_equal(n->again, n->out, sizeof n->out);
     }
-    matrix_add_column(&packed, OUTPUTS - 1, n->alone[1]);
+    assert_false(batch.failed);
+    float column[INPUTS] = {0};
+    matrix_add_column(&packed, OUTPUTS - 1, column);
     for (int i = 0; i < INPUTS; i++)
-        assert_true(n->alone[1][i] == rounded(n->weights[OUTPUTS - 1][i], bfloat16));
+        assert_true(column[i] == rounded(n->weights[OUTPUTS - 1][i], bfloat16));
     arena_clear(&memory);
 }
 
 static void products_are_right_and_the_same_in_any_batch(G_GNUC_UNUSED void **state)
 {
-    const char *levels[] = {"baseline", "avx2", "avx512", "avx512-bf16"};
-    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        g_setenv("BLUFF_INSTRUCTIONS", levels[i], TRUE);
-        check_products(false);
-        check_products(true);
-    }
+    omp_set_num_threads(1);
+    check_products(PRODUCT_FLOAT32);
+    check_products(PRODUCT_WIDENED);
+    check_products(product_format_for_this_cpu(true));
 }
 
 int main(void)

@@ -1,8 +1,31 @@
-#include "product.h"
+#include "../kernels.h"
+#include "../tensors.h"
+#include "vector.h"
 #include <math.h>
 
 /* Long sums leave single precision after this many values. */
 enum { SUM_BLOCK = 256 };
+
+/* The upper half of a float32. Of two that are as near, it takes the even one. A NaN stays one. */
+INLINE uint32_t nearest_bfloat16(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+    return (is_nan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+static void to_bfloat16(const float *in, int count, uint16_t *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = nearest_bfloat16(in[i]);
+}
+
+static void round_to_bfloat16(const float *in, int count, float *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = float_from_bits(nearest_bfloat16(in[i]) << 16);
+}
 
 /* The normal distribution function, by Abramowitz and Stegun's 7.1.26: good to 1e-7. */
 INLINE floats normal_below(floats x)
@@ -30,8 +53,8 @@ INLINE floats activate(floats x, activation function)
     return x / (1.f + exponential(-x * slope));
 }
 
-static void finish_tile(const float *tile, const float *bias, int rows, tile_action action,
-                        activation function, float *out, size_t out_stride)
+INLINE void finish_as(const float *tile, const float *bias, int rows, tile_action action,
+                      activation function, float *out, size_t out_stride)
 {
     int columns = action == TILE_GATE ? TILE_COLUMNS / 2 : TILE_COLUMNS;
     for (int row = 0; row < rows; row++, tile += TILE_COLUMNS, out += out_stride)
@@ -45,6 +68,35 @@ static void finish_tile(const float *tile, const float *bias, int rows, tile_act
                 value *= load(tile + columns + i) + load(bias + columns + i);
             store(out + i, value);
         }
+}
+
+/* Constants take the branches out of the loop. */
+static void finish_tile(const float *tile, const float *bias, int rows, tile_action action,
+                        activation function, float *out, size_t out_stride)
+{
+    if (action == TILE_STORE)
+        finish_as(tile, bias, rows, TILE_STORE, function, out, out_stride);
+    else if (action == TILE_ADD)
+        finish_as(tile, bias, rows, TILE_ADD, function, out, out_stride);
+    else if (action == TILE_GATE)
+        finish_as(tile, bias, rows, TILE_GATE, function, out, out_stride);
+    else
+        finish_as(tile, bias, rows, TILE_ACTIVATE, function, out, out_stride);
+}
+
+static void rotate(float *restrict heads, int count, int size, const float *restrict rotation,
+                   int half, float scale)
+{
+    for (float *head = heads; head < heads + count * size; head += size) {
+        float *restrict low = head, *restrict high = head + half;
+        for (int i = 0; i < half; i++) {
+            float first = low[i], second = high[i];
+            low[i] = (first * rotation[i] - second * rotation[half + i]) * scale;
+            high[i] = (second * rotation[i] + first * rotation[half + i]) * scale;
+        }
+        for (int i = 2 * half; i < size; i++)
+            head[i] *= scale;
+    }
 }
 
 /* The mean of (in - centre), or of its square. */
@@ -83,11 +135,8 @@ static float largest(const float *in, int count)
 {
     floats best = load(in);
     for (int i = LANES; i < count; i += LANES)
-        best = choose(load(in + i) > best, load(in + i), best);
-    float result = best[0];
-    for (int lane = 1; lane < LANES; lane++)
-        result = MAX(result, best[lane]);
-    return result;
+        best = larger(load(in + i), best);
+    return fold_lanes(best, true);
 }
 
 static double exponentiate(const float *in, int count, float shift, float scale, float *out)
@@ -142,34 +191,46 @@ INLINE void keep_scores(const attention *task, int vector, floats value, float *
     store(to, choose(load(lanes + lane) >= (float)(start % PAGE_TOKENS), value, load(to)));
 }
 
-INLINE void score_keys(const attention *task, const query_tile *tile, int queries)
+/* A few queries wait for memory, so they meanwhile fetch the values, which follow the keys. */
+INLINE void score_vectors(const attention *task, const query_tile *tile, int queries, int first,
+                          int vectors)
 {
-    const int at_once = queries <= 3 ? MOST_VECTORS : 2, total = task->path_length * PAGE_VECTORS;
-    for (int first = 0; first < total; first += at_once) {
-        const float *keys[MOST_VECTORS];
-        floats sums[QUERY_TILE][MOST_VECTORS] = {0};
+    const int last = task->path_length * PAGE_VECTORS - 1;
+    const float *keys[MOST_VECTORS];
+    floats sums[QUERY_TILE][MOST_VECTORS] = {0};
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        int vector = MIN(first + v, last);
+        keys[v] =
+            task->path[vector / PAGE_VECTORS]->data + task->keys + vector % PAGE_VECTORS * LANES;
+    }
+    for (int i = 0; i < task->head_size; i++) {
         UNROLL
-        for (int v = 0; v < at_once; v++) {
-            int vector = MIN(first + v, total - 1);
-            keys[v] = task->path[vector / PAGE_VECTORS]->data + task->keys +
-                      vector % PAGE_VECTORS * LANES;
-        }
-        for (int i = 0; i < task->head_size; i++) {
-            UNROLL
-            for (int q = 0; q < queries; q++) {
-                UNROLL
-                for (int v = 0; v < at_once; v++)
-                    sums[q][v] = multiply_add(splat(tile->query[q][i]),
-                                              load(keys[v] + i * PAGE_TOKENS), sums[q][v]);
-            }
-        }
+        for (int v = 0; queries <= 3 && v < vectors; v += PAGE_VECTORS)
+            __builtin_prefetch(keys[v] + (task->head_size + i) * PAGE_TOKENS, 0, 2);
         UNROLL
-        for (int v = 0; v < at_once; v++) {
+        for (int q = 0; q < queries; q++) {
             UNROLL
-            for (int q = 0; q < queries; q++)
-                keep_scores(task, MIN(first + v, total - 1), sums[q][v], tile->scores[q]);
+            for (int v = 0; v < vectors; v++)
+                sums[q][v] = multiply_add(splat(tile->query[q][i]), load(keys[v] + i * PAGE_TOKENS),
+                                          sums[q][v]);
         }
     }
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        UNROLL
+        for (int q = 0; q < queries; q++)
+            keep_scores(task, MIN(first + v, last), sums[q][v], tile->scores[q]);
+    }
+}
+
+INLINE void score_keys(const attention *task, const query_tile *tile, int queries, int at_once)
+{
+    int first = 0, total = task->path_length * PAGE_VECTORS;
+    for (; total - first > 2; first += at_once)
+        score_vectors(task, tile, queries, first, at_once);
+    if (first < total)
+        score_vectors(task, tile, queries, first, 2);
 }
 
 /* Sums `vectors` vectors of each query's output, from dimension `first` on. */
@@ -226,7 +287,7 @@ static float soften(const attention *task, const query_tile *tile, int q, int pa
 INLINE void attend_tile(const attention *task, query_tile *tile, int queries, int padded)
 {
     const int at_once = LANES == 16 || queries <= 3 ? MOST_VECTORS : 2;
-    score_keys(task, tile, queries);
+    score_keys(task, tile, queries, at_once);
     for (int q = 0; q < queries; q++)
         tile->inverse_sum[q] = soften(task, tile, q, padded);
     int first = 0;
@@ -284,5 +345,5 @@ static void attend(const attention *whole)
     }
 }
 
-const kernel_set KERNEL_SET = {round_inputs, multiply_tile, finish_tile,  normalise, attend,
-                               soft_cap,     largest,       exponentiate, sum_from};
+const kernel_set KERNEL_SET = {to_bfloat16, round_to_bfloat16, finish_tile, rotate,       normalise,
+                               attend,      soft_cap,          largest,     exponentiate, sum_from};

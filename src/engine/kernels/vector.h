@@ -2,6 +2,7 @@
  * contraction is off, so that unrolling a loop another way cannot change a bit. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -9,13 +10,20 @@
 #include <immintrin.h>
 #define LANES 16
 #define multiply_add _mm512_fmadd_ps
+#define larger _mm512_max_ps
+#define smaller _mm512_min_ps
 #elif defined(__FMA__)
 #include <immintrin.h>
 #define LANES 8
 #define multiply_add _mm256_fmadd_ps
+#define larger _mm256_max_ps
+#define smaller _mm256_min_ps
 #else
 #define LANES 4
 #define multiply_add(a, b, c) ((a) * (b) + (c))
+/* As on x86, a NaN on either side gives the second. */
+#define larger(a, b) choose((a) > (b), a, b)
+#define smaller(a, b) choose((a) < (b), a, b)
 #endif
 
 #ifdef SANITIZED /* With checks in every copy of a loop, the compiler takes a minute. */
@@ -52,29 +60,43 @@ INLINE floats choose(ints mask, floats if_set, floats otherwise)
     return (floats)((mask & (ints)if_set) | (~mask & (ints)otherwise));
 }
 
+/* Folding in halves makes the chain of steps short. */
+INLINE float fold_lanes(floats value, bool to_largest)
+{
+    float lanes[LANES];
+    store(lanes, value);
+    UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2) {
+        UNROLL
+        for (int i = 0; i < half; i++) {
+            float other = lanes[half + i];
+            lanes[i] = !to_largest ? lanes[i] + other : lanes[i] > other ? lanes[i] : other;
+        }
+    }
+    return lanes[0];
+}
+
 INLINE float sum_lanes(floats value)
 {
-    float sum = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        sum += value[lane];
-    return sum;
+    return fold_lanes(value, false);
 }
 
 /* exp(x) as 2^n exp(r), with |r| <= ln(2) / 2 and exp(r) by its series: good to about 1e-7. Below
  * e^-60 it gives 0, which keeps slow subnormal numbers out of later products. */
 INLINE floats exponential(floats x)
 {
-    static const float series[] = {1 / 720.f, 1 / 120.f, 1 / 24.f, 1 / 6.f, 1 / 2.f, 1, 1};
     const float rounder = 0x1.8p23f; /* Adding it leaves n in the low bits. */
-    ints vanishes = x < -60.f;
-    x = choose(vanishes, splat(0), choose(x > 60.f, splat(60), x));
+    x = larger(splat(-61), smaller(splat(60), x));
     floats shifted = multiply_add(x, splat(1.44269504f), splat(rounder)), n = shifted - rounder;
     floats r = multiply_add(n, splat(-0.693145752f), x); /* ln(2), in two parts. */
     r = multiply_add(n, splat(-1.42860677e-6f), r);
-    floats sum = splat(1 / 5040.f);
-    UNROLL
-    for (int i = 0; i < 7; i++)
-        sum = multiply_add(sum, r, splat(series[i]));
-    floats power = (floats)((((ints)shifted + 127) & 0xff) << 23);
-    return choose(vanishes, splat(0), sum * power);
+    /* In pairs of terms, as one long chain of steps would keep the CPU waiting. */
+    floats square = r * r;
+    floats low = multiply_add(r, splat(1 / 6.f), splat(1 / 2.f));
+    floats middle = multiply_add(r, splat(1 / 120.f), splat(1 / 24.f));
+    floats high = multiply_add(r, splat(1 / 5040.f), splat(1 / 720.f));
+    floats rest = multiply_add(multiply_add(high, square, middle), square, low);
+    floats sum = 1.f + multiply_add(rest, square, r);
+    floats power = (floats)(((words)shifted + 127) << 23);
+    return choose(x < -60.f, splat(0), sum * power);
 }
