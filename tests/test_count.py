@@ -92,6 +92,7 @@ def test_counts_are_what_was_planted_in_any_format_and_however_it_is_split(bluff
         "a.txt": lambda part: as_text(part)[:-1],
         "b.jsonl": as_json,
         "windows.txt": lambda part: b"\xef\xbb\xbf" + as_text(part).replace(b"\n", b"\r\n\r\n"),
+        "mac.txt": lambda part: as_text(part).replace(b"\n", b"\r"),
         "members.jsonl.gz": lambda part: b"".join(gzip.compress(as_json([d])) for d in part),
         "deep/frames.zst": lambda part: zstd(as_json(part[:3])) + zstd(as_json(part[3:])),
         "deep/c.xz": lambda part: lzma.compress(as_text(part)),
@@ -194,6 +195,17 @@ BAD_FILES = {
     "wide": (lambda: "Ada Lovelace".encode("utf-16"), "is not UTF-8 text"),
     "latin": (lambda: "Zürich\n".encode("latin-1") * 20, "iconv"),
 }
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+@pytest.mark.parametrize("piece_kib", [128, 1000])
+def test_a_return_may_be_the_last_byte_of_a_read(bluff, end, piece_kib):
+    bluff.write_questions([ADA])
+    read = 128 << 10
+    # A piece starts to read one byte early, so its reads end just before those of a whole file.
+    lines = [f"{'Ada Lovelace':{size - 1}}{end}" for size in (read, read - len(end), read, read)]
+    (bluff.folder / "corpus").write_bytes(("".join(lines) + "Ada Lovelace 1815").encode())
+    assert count(bluff, "corpus", "--piece-kib", piece_kib) == [(5, 1)]
 
 
 @pytest.mark.parametrize("name", BAD_FILES)

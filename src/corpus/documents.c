@@ -16,6 +16,15 @@ struct bluff_documents {
     bool starts_file, is_drained;
 };
 
+/* A CR alone ends a line too, as in Python. One that is the last byte read must wait for the next.
+ */
+static void turn_lone_returns(char *at, const char *end)
+{
+    for (; (at = memchr(at, '\r', end - at)) && at + 1 < end; at++)
+        if (at[1] != '\n')
+            *at = '\n';
+}
+
 static bool refill(bluff_documents *self, bluff_error *err)
 {
     size_t kept = self->filled - self->next;
@@ -27,7 +36,7 @@ static bool refill(bluff_documents *self, bluff_error *err)
     if (self->next)
         memmove(self->buffer, self->buffer + self->next, kept);
     if (kept + READ_BYTES > self->capacity) {
-        self->capacity = 2 * (kept + READ_BYTES);
+        self->capacity = MIN(2 * kept + READ_BYTES, LONGEST_LINE) + READ_BYTES;
         self->buffer = g_realloc(self->buffer, self->capacity + BLUFF_DOCUMENT_PADDING);
     }
     ssize_t got = stream_read(self->stream, self->buffer + kept, READ_BYTES, err);
@@ -35,6 +44,7 @@ static bool refill(bluff_documents *self, bluff_error *err)
     self->filled = kept + MAX(got, 0);
     self->is_drained = got <= 0;
     memset(self->buffer + self->filled, 0, BLUFF_DOCUMENT_PADDING);
+    turn_lone_returns(self->buffer + kept - (kept > 0), self->buffer + self->filled);
     return got >= 0;
 }
 
@@ -51,7 +61,8 @@ static bool skip_line(bluff_documents *self, bluff_error *err)
         if (!refill(self, err))
             return false;
         const char *found = memchr(self->buffer, '\n', self->filled);
-        advance(self, found ? (size_t)(found + 1 - self->buffer) : self->filled);
+        size_t waiting = !self->is_drained && self->buffer[self->filled - 1] == '\r';
+        advance(self, found ? (size_t)(found + 1 - self->buffer) : self->filled - waiting);
         if (found)
             break;
     }
@@ -84,7 +95,7 @@ static char *take_line(bluff_documents *self, size_t *size, bluff_error *err)
         found = memchr(self->buffer + self->next + searched, '\n', *size - searched);
         if (found || self->is_drained)
             break;
-        searched = *size;
+        searched = *size - (*size > 0); /* The last byte may turn out to end the line. */
         if (!refill(self, err))
             return NULL;
     }
