@@ -426,6 +426,14 @@ def test_vocab_and_merges(compare, trained, tmp_path, variant):
     compare(tmp_path, varied(1000, seed=7))
 
 
+@pytest.mark.parametrize("lost", [1, 500])
+def test_merges_that_were_cut_short_are_refused(run, trained, tmp_path, lost):
+    model = json.loads(trained)["model"]
+    write_vocab(tmp_path, model["vocab"], model["merges"][:-lost])
+    write_json(tmp_path, VOCAB_FILES["gpt2"])
+    assert b"merges.txt is cut short" in run(tmp_path, "ids").stderr
+
+
 def test_empty_merges_are_refused(run, tmp_path):
     write_json(tmp_path, {"vocab": {"a": 0}, **VOCAB_FILES["gpt2"]})
     (tmp_path / "merges.txt").touch()

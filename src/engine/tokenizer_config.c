@@ -327,7 +327,9 @@ bool bluff_recipe_load(bluff_recipe *self, const char *folder, bluff_error *err)
     token_set tokens = {self->added, by_content, promotable, {0}};
     const tokenizer_class *class = tokenizer_class_find(from.model, from.config, from.file, err);
     if (!class || !check_files(class, &from, err) || !check_options(from.config, err) ||
-        !add_tokens(&tokens, class, &from, err))
+        !add_tokens(&tokens, class, &from, err) ||
+        (from.has_vocab_json && !class->is_python &&
+         !bluff_merges_check_whole(bluff_json_get(from.file, "model"), err)))
         return bluff_fail_in(err, "%s", folder);
     finish(self, class, &tokens, &from);
     return true;

@@ -168,6 +168,9 @@ typedef struct bluff_bpe bluff_bpe;
 /* Refuses any model but BPE. Comes first, since other models have other vocabularies. */
 bool bluff_bpe_check(const cJSON *model, bluff_error *err);
 
+/* Refuses a model whose merges, as "a b", stop short of its vocabulary. */
+bool bluff_merges_check_whole(const cJSON *model, bluff_error *err);
+
 /* `vocab` must outlive the result. */
 bluff_bpe *bluff_bpe_read(const cJSON *model, const bluff_vocab *vocab, bluff_error *err);
 void bluff_bpe_encode(bluff_bpe *self, bluff_span word, GArray *ids);

@@ -1,4 +1,5 @@
-/* The input is tokenizer.json, tokenizer_config.json and a text, with a form feed between them. */
+/* The input is tokenizer.json, tokenizer_config.json and a text, with a form feed between them. If
+ * merges.txt follows, the first is vocab.json instead. */
 #include "bluff/tokenizer.h"
 #include "fuzz.h"
 
@@ -26,13 +27,16 @@ static void check_encoding(bluff_tokenizer *tokenizer, const char *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *input = g_strndup((const char *)data, size);
-    g_auto(GStrv) parts = g_strsplit(input, "\f", 3);
+    g_auto(GStrv) parts = g_strsplit(input, "\f", 4);
     if (g_strv_length(parts) < 3)
         return 0;
-    g_free(scratch_file("tokenizer.json", parts[0], -1));
+    g_autofree char *path = scratch_file(parts[3] ? "vocab.json" : "tokenizer.json", parts[0], -1);
+    if (parts[3])
+        g_free(scratch_file("merges.txt", parts[3], -1));
     g_free(scratch_file("tokenizer_config.json", parts[1], -1));
     bluff_error err = {0};
     g_autoptr(bluff_tokenizer) tokenizer = bluff_tokenizer_load(scratch_folder(), &err);
+    remove(path);
     if (tokenizer)
         check_encoding(tokenizer, parts[2]);
     else
