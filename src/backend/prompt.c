@@ -105,6 +105,23 @@ static bool check_sequence(const bluff_engine_facts *facts, const bluff_sequence
     return true;
 }
 
+/* A second start token costs some models much of their accuracy, and nothing else would show it. */
+static bool check_start(const prompt_codec *codec, const GArray *tokens, bluff_error *err)
+{
+    const int32_t *ids = (const int32_t *)tokens->data;
+    g_autoptr(GArray) start = new_tokens();
+    if (tokens->len < 2 || ids[0] != ids[1] ||
+        !bluff_tokenizer_encode(codec->tokenizer, "", true, start, err) || start->len != 1 ||
+        g_array_index(start, int32_t, 0) != ids[0])
+        return true;
+    size_t size = 0;
+    const char *name = bluff_tokenizer_bytes(codec->tokenizer, ids[0], &size);
+    return bluff_refuse(err,
+                        "the prompt has the start token %.*s twice; the tokenizer or the chat "
+                        "template adds it, so remove it from the prompt or the primer",
+                        (int)size, name);
+}
+
 static bool encode_request(const prompt_codec *codec, const bluff_request *request,
                            encoded_request *out, bluff_error *err)
 {
@@ -121,7 +138,8 @@ static bool encode_request(const prompt_codec *codec, const bluff_request *reque
     for (guint i = 0; i < out->sequences->len; i++) {
         const bluff_sequence *sequence = &g_array_index(out->sequences, bluff_sequence, i);
         out->reply->head.prompt_tokens = sequence->prompt_length - codec->facts.has_encoder;
-        if (!check_sequence(&codec->facts, sequence, request->choices != NULL, err))
+        if (!check_sequence(&codec->facts, sequence, request->choices != NULL, err) ||
+            !check_start(codec, sequence->tokens, err))
             return false;
     }
     return true;
