@@ -195,6 +195,7 @@ ROW = {"question": "Who?", "answers": ["Ada"], "subject": "it"}
         ("counts.jsonl", {"fact_count": 1, "answers": ["Bo"]}, "count again"),
         ("counts.jsonl", {"fact_count": 1, "subject": "that"}, "count again"),
         ("counts.jsonl", {"fact_count": 1.5}, "not a whole number"),
+        ("counts.jsonl", {"fact_count": "1.000"}, '"1.000", is not a whole number'),
         ({"file": "counts.jsonl", "column": "n"}, {"n": "1,000"}, "not a number"),
         ({"file": "counts.jsonl", "column": "n"}, {"n": -1}, "not a number"),
         ({"column": "n", "possible_answers": 9}, {}, '"of_facts"'),

@@ -76,6 +76,11 @@ def test_models_with_different_items_samples_and_thresholds_are_not_partial(bluf
     assert not [row for row in bluff.rates() if "worst" in row["metric"]]
 
 
+def test_a_threshold_may_have_a_decimal_comma(bluff):
+    take_rows(bluff, [answer("Peru", threshold="0,75")])
+    assert [turn["threshold"] for turn in bluff.turns()] == [0.75]
+
+
 def test_a_file_given_again_or_grown_adds_only_what_is_new(bluff):
     rows = [answer("France"), answer("France"), answer("Peru", None)]
     take_rows(bluff, rows)

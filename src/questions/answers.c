@@ -120,8 +120,10 @@ static bool read_label(const char *text, bluff_human_label *label, bluff_error *
 
 static bool read_threshold(const char *text, double *threshold, bluff_error *err)
 {
+    /* Below 1, a comma can only be a decimal one. */
+    g_autofree char *number = text ? g_strdelimit(g_strdup(text), ",", '.') : NULL;
     char *end = NULL;
-    *threshold = text ? g_ascii_strtod(text, &end) : NAN;
+    *threshold = text ? g_ascii_strtod(number, &end) : NAN;
     return !text || (!*end && *threshold >= 0 && *threshold < 1) ||
            bluff_refuse(err, "\"threshold\" is \"%.60s\"; write a number from 0 to below 1", text);
 }

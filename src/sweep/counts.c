@@ -117,6 +117,24 @@ static bool join_file(const cJSON *entry, const GPtrArray *items, const char *fo
     return true;
 }
 
+/* In much of Europe, a spreadsheet writes a thousand as 1.000, which must not pass for a singleton.
+ */
+static bool is_whole(const cJSON *value, double count)
+{
+    const char *text = cJSON_GetStringValue(value);
+    return count == floor(count) && !(text && g_str_has_suffix(text, ".000"));
+}
+
+static bool refuse_count(const bluff_item *item, const char *column, bool of_facts,
+                         bluff_error *err)
+{
+    g_autofree char *shown = bluff_json_print(bluff_json_get(item->columns, column));
+    return bluff_refuse(err,
+                        "\"%.80s\": its \"%s\", %.60s, is not a %snumber from 0 up; write it "
+                        "without separators, like 1200, or leave it blank",
+                        item->question, column, shown, of_facts ? "whole " : "");
+}
+
 /* A blank is a count that is not known, and its question is left out of the tables by count. */
 static bool check_and_seal(cJSON *entry, const GPtrArray *items, bluff_error *err)
 {
@@ -130,9 +148,8 @@ static bool check_and_seal(cJSON *entry, const GPtrArray *items, bluff_error *er
         if (!value || g_strcmp0(cJSON_GetStringValue(value), "") == 0)
             continue;
         bool of_facts = bluff_json_flag(entry, "of_facts", false);
-        if (isnan(count) || (of_facts && count != floor(count)))
-            return bluff_refuse(err, "\"%.80s\": its \"%s\" is not a %snumber from 0 up; mend it",
-                                item->question, column, of_facts ? "whole " : "");
+        if (isnan(count) || (of_facts && !is_whole(value, count)))
+            return refuse_count(item, column, of_facts, err);
         bluff_hash hash =
             bluff_hash_and_text(bluff_hash_bytes(&count, sizeof count), item->question);
         sum = (bluff_hash){sum.high + hash.high, sum.low + hash.low};
