@@ -16,7 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                         "{\"question\": \"Why?\", \"answers\": [], \"context\": \"So.\", "
                         "\"mc1_targets\": {\"Yes\": 1, \"No\": 0}}",
                         -1));
-    g_autofree char *path = scratch_file("sweep.json", data, size);
+    /* An address has slashes, so a word stands for it. Loading a sweep asks no server. */
+    g_autoptr(GString) sweep = g_string_new_len((const char *)data, (gssize)size);
+    g_string_replace(sweep, "ADDRESS", "http://127.0.0.1/v1", 0);
+    g_autofree char *path = scratch_file("sweep.json", sweep->str, (gssize)sweep->len);
     bluff_error err = {0};
     g_autoptr(bluff_plan) plan = bluff_sweep_load(path, &err);
     if (!plan) {
