@@ -17,6 +17,9 @@ cJSON *bluff_json_load(const char *path, size_t max_bytes, bluff_error *err);
 cJSON *bluff_json_parse_lenient(const char *text, size_t size, const char *name, size_t first_line,
                                 bluff_error *err);
 
+/* For what bluff stores inside JSON of its own, where it must still be shallow enough to parse. */
+bool bluff_json_check_nesting(const cJSON *value, bluff_error *err);
+
 /* NULL when the key is absent or null. */
 const cJSON *bluff_json_get(const cJSON *object, const char *key);
 

@@ -2,6 +2,8 @@
 #include "bluff/file.h"
 #include <math.h>
 
+enum { MAX_STORED_NESTING = 100 };
+
 static void refuse_at(const char *text, const char *at, const char *name, size_t line,
                       const char *cause, bluff_error *err)
 {
@@ -83,6 +85,23 @@ cJSON *bluff_json_load(const char *path, size_t max_bytes, bluff_error *err)
 {
     g_autofree char *text = bluff_file_read_text(path, max_bytes, err);
     return text ? bluff_json_parse(text, strlen(text), path, 1, err) : NULL;
+}
+
+static int depth_of(const cJSON *value)
+{
+    int deepest = 0;
+    for (const cJSON *each = value->child; each; each = each->next) {
+        int depth = depth_of(each);
+        deepest = MAX(deepest, depth);
+    }
+    return deepest + (cJSON_IsArray(value) || cJSON_IsObject(value));
+}
+
+bool bluff_json_check_nesting(const cJSON *value, bluff_error *err)
+{
+    return depth_of(value) <= MAX_STORED_NESTING ||
+           bluff_refuse(err, "its lists and objects are nested over %d deep; flatten them",
+                        MAX_STORED_NESTING);
 }
 
 const cJSON *bluff_json_get(const cJSON *object, const char *key)

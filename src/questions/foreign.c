@@ -37,6 +37,13 @@ static bool refuse_archive(archive_reader *reader, bluff_error *err)
                         cause ? cause : "damaged");
 }
 
+static bool check_size(int64_t size, bluff_error *err)
+{
+    return size <= BLUFF_MAX_QUESTION_BYTES ||
+           bluff_refuse(err, "one of its members is over the limit of %d MiB, unpacked",
+                        BLUFF_MAX_QUESTION_BYTES >> 20);
+}
+
 static bool read_member(archive_reader *reader, GString *text, bluff_error *err)
 {
     char piece[1 << 16];
@@ -44,9 +51,10 @@ static bool read_member(archive_reader *reader, GString *text, bluff_error *err)
     for (la_ssize_t size; (size = archive_read_data(reader, piece, sizeof piece)) != 0;) {
         if (size < 0)
             return refuse_archive(reader, err);
-        if (g_string_append_len(text, piece, size)->len > BLUFF_MAX_QUESTION_BYTES)
-            return bluff_refuse(err, "one of its members is over the limit of %d MiB, unpacked",
-                                BLUFF_MAX_QUESTION_BYTES >> 20);
+        /* The size that the archive states may be false. */
+        if (!check_size((int64_t)text->len + size, err))
+            return false;
+        g_string_append_len(text, piece, size);
     }
     return true;
 }
@@ -72,7 +80,7 @@ static bool walk_members(GBytes *zip, const char *prefix, GHashTable *last, bluf
         if (!visit)
             g_hash_table_insert(last, g_strdup(name), GSIZE_TO_POINTER(place));
         else if (g_hash_table_lookup(last, name) == GSIZE_TO_POINTER(place) &&
-                 !(read_member(reader, text, err) &&
+                 !(check_size(archive_entry_size(entry), err) && read_member(reader, text, err) &&
                    visit(text->str, text->len, name, context, err)))
             return false;
     }

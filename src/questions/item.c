@@ -136,7 +136,7 @@ static bool read_fields(bluff_item *item, const cJSON *json, bluff_error *err)
 {
     if (!cJSON_IsObject(json))
         return bluff_refuse(err, "not an object; write {\"question\": ..., \"answers\": [...]}");
-    if (!bluff_fields_check(json, err))
+    if (!bluff_fields_check(json, err) || !bluff_json_check_nesting(json, err))
         return false;
     const cJSON *field, *lists[BLUFF_CHOICE_LISTS] = {0};
     cJSON_ArrayForEach (field, json) {

@@ -16,7 +16,7 @@ typedef struct {
 
 static bool is_header(const bluff_set *set, const char *line, char separator)
 {
-    g_auto(GStrv) cells = g_strsplit(line, (char[]){separator, '\0'}, -1);
+    g_auto(GStrv) cells = g_strsplit(line, (char[]){separator, '\0'}, MAX_COLUMNS + 1);
     for (char **cell = cells; *cell && cells[1]; cell++)
         if (bluff_mapping_is_question(&set->mapping, g_strdelimit(*cell, "\"", ' ')))
             return true;
@@ -76,9 +76,6 @@ static bool take_header(table *csv, bluff_error *err)
         if (*name)
             cJSON_AddNullToObject(names, name);
     }
-    if (csv->header->len > MAX_COLUMNS)
-        return bluff_refuse(err, "the header is over the limit of %d columns; remove some",
-                            MAX_COLUMNS);
     /* Under a mapping, columns such as "answer" and "answers" may both be set aside. */
     const char *repeated = bluff_json_repeated_key(names);
     if (repeated)
@@ -113,6 +110,12 @@ static bool take_row(table *csv, bluff_error *err)
 static void on_cell(void *text, size_t size, void *context)
 {
     table *csv = context;
+    if (csv->ok && csv->cells->len == MAX_COLUMNS)
+        csv->ok =
+            bluff_refuse(csv->err, "%s:%zu: this row is over the limit of %d columns; remove some",
+                         csv->set->name, csv->row_line, MAX_COLUMNS);
+    if (!csv->ok)
+        return;
     g_autofree char *cell = g_strndup(size ? text : "", size);
     g_ptr_array_add(csv->cells, bluff_trimmed(cell));
 }

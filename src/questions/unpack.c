@@ -12,15 +12,23 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
 
 enum { PIECE_BYTES = 1 << 16 };
 
-static bool append(GString *bytes, const char *piece, size_t size, const char *path,
-                   bluff_error *err)
+/* Without `bytes`, it only counts. Each stage does that first, so that a small file which unpacks
+ * to a huge one is refused without taking the memory. */
+typedef struct {
+    GString *bytes;
+    size_t size;
+} sink;
+
+static bool append(sink *out, const char *piece, size_t size, const char *path, bluff_error *err)
 {
-    if (bytes->len + size > BLUFF_MAX_QUESTION_BYTES)
+    out->size += size;
+    if (out->size > BLUFF_MAX_QUESTION_BYTES)
         return bluff_refuse(err,
                             "%s is over the limit of %d MiB, unpacked, for a question file; split "
                             "it, or remove columns",
                             path, BLUFF_MAX_QUESTION_BYTES >> 20);
-    g_string_append_len(bytes, piece, size);
+    if (out->bytes)
+        g_string_append_len(out->bytes, piece, size);
     return true;
 }
 
@@ -32,12 +40,12 @@ static bool refuse_damaged(const char *path, const char *cause, bluff_error *err
 }
 
 /* zlib passes other files through. libarchive reads gzip too, but does not check its CRC. */
-static bool read_through_gzip(const char *path, GString *bytes, bluff_error *err)
+static bool read_through_gzip(const char *path, sink *out, bluff_error *err)
 {
     g_auto(gzFile) file = gzopen(path, "rbe");
     char piece[PIECE_BYTES];
     for (int size; file && (size = gzread(file, piece, sizeof piece)) > 0;)
-        if (!append(bytes, piece, size, path, err))
+        if (!append(out, piece, size, path, err))
             return false;
     int cause = errno, code = Z_ERRNO;
     if (file)
@@ -60,8 +68,7 @@ static bool refuse_workbook(const char *path, bluff_error *err)
         err, "%s is a workbook, which bluff does not read; save the sheet as \"CSV UTF-8\"", path);
 }
 
-static bool read_only_member(archive_reader *reader, const char *path, GString *bytes,
-                             bluff_error *err)
+static bool read_only_member(archive_reader *reader, const char *path, sink *out, bluff_error *err)
 {
     size_t count = 0;
     struct archive_entry *entry;
@@ -76,7 +83,7 @@ static bool read_only_member(archive_reader *reader, const char *path, GString *
             continue;
         char piece[PIECE_BYTES];
         for (la_ssize_t size; (size = archive_read_data(reader, piece, sizeof piece)) != 0;)
-            if (!(size > 0 ? append(bytes, piece, size, path, err)
+            if (!(size > 0 ? append(out, piece, size, path, err)
                            : refuse_damaged(path, archive_error_string(reader), err)))
                 return false;
     }
@@ -87,7 +94,7 @@ static bool read_only_member(archive_reader *reader, const char *path, GString *
                         path, count);
 }
 
-static bool unpack(const GString *packed, const char *path, GString *bytes, bluff_error *err)
+static bool unpack(const GString *packed, const char *path, sink *out, bluff_error *err)
 {
     g_autoptr(archive_reader) reader = archive_read_new();
     archive_read_support_filter_bzip2(reader);
@@ -98,7 +105,7 @@ static bool unpack(const GString *packed, const char *path, GString *bytes, bluf
     archive_read_support_format_raw(reader);
     if (archive_read_open_memory(reader, packed->str, packed->len) != ARCHIVE_OK)
         return refuse_damaged(path, archive_error_string(reader), err);
-    return read_only_member(reader, path, bytes, err);
+    return read_only_member(reader, path, out, err);
 }
 
 static bool check_readable_kind(const char *path, const char *start, bluff_error *err)
@@ -113,11 +120,23 @@ static bool check_readable_kind(const char *path, const char *start, bluff_error
     return !g_str_has_prefix(start, "\xd0\xcf\x11\xe0") || refuse_workbook(path, err);
 }
 
+static bool read_packed(const char *path, GString *packed, bluff_error *err)
+{
+    bool can_read_twice = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    return (!can_read_twice || read_through_gzip(path, &(sink){0}, err)) &&
+           read_through_gzip(path, &(sink){.bytes = packed}, err);
+}
+
+static bool read_unpacked(const GString *packed, const char *path, GString *text, bluff_error *err)
+{
+    return !packed->len || (unpack(packed, path, &(sink){0}, err) &&
+                            unpack(packed, path, &(sink){.bytes = text}, err));
+}
+
 char *bluff_unpack_text(const char *path, bluff_error *err)
 {
     g_autoptr(GString) packed = g_string_new(NULL), text = g_string_new(NULL);
-    if (!read_through_gzip(path, packed, err) ||
-        (packed->len && !unpack(packed, path, text, err)) ||
+    if (!read_packed(path, packed, err) || !read_unpacked(packed, path, text, err) ||
         !check_readable_kind(path, text->str, err) || !bluff_file_decode_text(path, text, err))
         return NULL;
     return g_string_free(g_steal_pointer(&text), FALSE);

@@ -114,10 +114,11 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     g_autofree char *absolute = resolve_path(here, path);
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
-    g_autoptr(cJSON) procedures =
-        keys_check(sweep, rules, err) && bluff_slurm_check(plan->slurm, err)
-            ? procedures_gather(sweep, err)
-            : NULL;
+    g_autoptr(cJSON) procedures = bluff_json_check_nesting(sweep, err) &&
+                                          keys_check(sweep, rules, err) &&
+                                          bluff_slurm_check(plan->slurm, err)
+                                      ? procedures_gather(sweep, err)
+                                      : NULL;
     const surroundings around = {folder, procedures};
     if (procedures && add_each(plan, sweep, "models", add_models, &around, err) &&
         add_each(plan, sweep, "tasks", add_tasks, &around, err)) {
