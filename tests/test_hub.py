@@ -194,6 +194,8 @@ def test_shards_at_a_revision_with_slashes(hub, client):
             {},
         ),
         ({"config.json": b"{}", WEIGHTS: DATA, "vocab.json": b"{}", "merges.txt": b"a b"}, {}),
+        (FILES, {"spiece.model": b"t5"}),
+        ({"config.json": b"{}", WEIGHTS: DATA, "tokenizer.model": b"llama"}, {}),
     ],
 )
 def test_older_files_are_fetched_only_in_want_of_newer(hub, client, wanted, others):

@@ -9,7 +9,8 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from huggingface_hub import snapshot_download
+import sentencepiece
+from huggingface_hub import hf_hub_download, snapshot_download
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, trainers
 from tokenizers import pre_tokenizers as pre
 from tokenizers import processors as post
@@ -455,6 +456,75 @@ def test_blenderbot_small(compare, tmp_path, cleans_up):
     texts = [*varied(1500, seed=8), "it's (A).b!\n\nx'\ny aaaaa ΟΔΟΣ Σ"]
     # Each ends with a whole word: transformers would keep the "@@" of a last piece.
     compare(tmp_path, [text + " a" for text in texts])
+
+
+def test_t5_with_only_spiece_model(compare, encode, tmp_path):
+    name = "google/flan-t5-small"
+    for file in "spiece.model", "config.json", "tokenizer_config.json", "special_tokens_map.json":
+        shutil.copy(hf_hub_download(name, file), tmp_path)
+    texts = varied(1000, seed=9)
+    assert compare(tmp_path, texts)[1] == encode(download(name), texts)
+
+
+def train_sentencepiece(path, **options):
+    with path.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(
+                [text for text in varied(4000, 2) if max(text, default="") < "\u3400"]
+            ),
+            model_writer=file,
+            character_coverage=0.98,
+            num_threads=1,
+            minloglevel=2,
+            control_symbols=["<img>"],
+            user_defined_symbols=["<x>", "cats"],
+            **options,
+        )
+
+
+LLAMA_PIECES = {
+    "vocab_size": 1500,
+    "model_type": "bpe",
+    "byte_fallback": True,
+    "normalization_rule_name": "identity",
+}
+T5_PIECES = {"vocab_size": 1200, "pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
+LLAMA_CLASS = {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True}
+SENTENCEPIECE_FILES = {
+    "llama": configured(**LLAMA_CLASS),
+    "llama with added_tokens.json": {
+        **configured(**LLAMA_CLASS, legacy=True),
+        "special_tokens_map": {"eos_token": saved_token("</s>", rstrip=True), "pad_token": "<pad>"},
+        "added_tokens": {"<pad>": 1500, "<new>": 1501},
+    },
+    "llama with added_tokens_decoder": configured(
+        **LLAMA_CLASS,
+        added_tokens_decoder={"2": saved_token("</s>", rstrip=True), "1500": saved_token("<new>")},
+    ),
+    "t5": {"config": {"model_type": "t5"}},
+    "t5 with fewer sentinels": configured("t5", extra_ids=3),
+}
+
+
+@pytest.mark.parametrize("variant", SENTENCEPIECE_FILES)
+def test_sentencepiece_models(compare, tmp_path, variant):
+    if variant.startswith("t5"):
+        train_sentencepiece(tmp_path / "spiece.model", **T5_PIECES)
+    else:
+        train_sentencepiece(tmp_path / "tokenizer.model", **LLAMA_PIECES)
+    write_json(tmp_path, SENTENCEPIECE_FILES[variant])
+    compare(tmp_path, varied(1000, seed=10))
+
+
+def test_a_sentencepiece_model_of_another_kind_or_cut_short_is_refused(run, tmp_path):
+    path = tmp_path / "spiece.model"
+    train_sentencepiece(path, **LLAMA_PIECES)
+    write_json(tmp_path, SENTENCEPIECE_FILES["t5"])
+    assert b"T5Tokenizer with this spiece.model" in run(tmp_path, "ids").stderr
+    whole = path.read_bytes()
+    for size in [*range(40), len(whole) - 1]:
+        path.write_bytes(whole[:size])
+        assert b"not a whole SentencePiece model" in run(tmp_path, "ids").stderr
 
 
 def drop_a_byte(file):

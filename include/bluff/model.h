@@ -63,8 +63,9 @@ bluff_checkpoint *bluff_checkpoint_from_json(const cJSON *json, bluff_error *err
 void bluff_checkpoint_free(bluff_checkpoint *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bluff_checkpoint, bluff_checkpoint_free)
 
-/* True where the tokenizer is in vocab.json and merges.txt, and not in tokenizer.json. */
-bool bluff_folder_uses_vocab_json(const char *folder);
+/* The name of the file with the tokenizer's vocabulary: tokenizer.json, vocab.json (which goes with
+ * merges.txt), or SentencePiece's spiece.model or tokenizer.model. The first if there is none. */
+const char *bluff_folder_tokenizer_file(const char *folder);
 
 /* The names of a folder's weights (one file, or the shards in its index), for g_strfreev: its
  * safetensors if it has any, and else PyTorch's .bin. */

@@ -21,14 +21,14 @@ static const tokenizer_class classes[] = {
     {.name = "GPT2Tokenizer",
      .steps = "{" PLAIN_BPE "," BYTE_LEVEL "}",
      .roles = {[ROLE_BOS] = END_OF_TEXT, [ROLE_EOS] = END_OF_TEXT, [ROLE_UNK] = END_OF_TEXT},
-     .reads_vocab_json = true},
+     .old_file = "vocab.json"},
     {.name = "GPTNeoXTokenizer",
      .steps = "{" PLAIN_BPE "," NFC "," BYTE_LEVEL ", `post_processor`: null}",
      .roles = {[ROLE_BOS] = END_OF_TEXT,
                [ROLE_EOS] = END_OF_TEXT,
                [ROLE_UNK] = END_OF_TEXT,
                [ROLE_PAD] = "<|padding|>"},
-     .reads_vocab_json = true},
+     .old_file = "vocab.json"},
     {.name = "Qwen2Tokenizer",
      .steps = "{" PLAIN_BPE "," NFC ", `pre_tokenizer`: {`type`: `Sequence`, `pretokenizers`: ["
               " {`type`: `Split`, `behavior`: `Isolated`, `pattern`: {`Regex`: `"
@@ -36,12 +36,13 @@ static const tokenizer_class classes[] = {
               " ?[^\\\\s\\\\p{L}\\\\p{N}]+[\\\\r\\\\n]*|\\\\s*[\\\\r\\\\n]+|\\\\s+(?!\\\\S)|\\\\s+"
               "`}}, {`type`: `ByteLevel`, `use_regex`: false, `add_prefix_space`: $SPACE}]}}",
      .roles = {[ROLE_EOS] = END_OF_TEXT, [ROLE_UNK] = END_OF_TEXT, [ROLE_PAD] = END_OF_TEXT},
-     .reads_vocab_json = true,
+     .old_file = "vocab.json",
      .resets_special_tokens = true},
     {.name = "LlamaTokenizer",
      .steps = "{" FALLBACK_BPE "," UNDO_FALLBACK "$STRIP]},"
               " `pre_tokenizer`: {" METASPACE ", `prepend_scheme`: `$SCHEME`, `split`: false}}",
      .roles = {[ROLE_BOS] = "<s>", [ROLE_EOS] = "</s>", [ROLE_UNK] = "<unk>"},
+     .old_file = "tokenizer.model",
      .adds_space = true},
     {.name = "GemmaTokenizer",
      .steps =
@@ -58,11 +59,12 @@ static const tokenizer_class classes[] = {
               " `decoder`: {" METASPACE "}, `pre_tokenizer`: {`type`: `Sequence`,"
               " `pretokenizers`: [{`type`: `WhitespaceSplit`}, {" METASPACE "}]}}",
      .roles = {[ROLE_EOS] = "</s>", [ROLE_UNK] = "<unk>", [ROLE_PAD] = "<pad>"},
+     .old_file = "spiece.model",
      .is_t5 = true},
     {.name = "BlenderbotTokenizer",
      .steps = "{" PLAIN_BPE "," BYTE_LEVEL "}",
      .roles = {"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"},
-     .reads_vocab_json = true,
+     .old_file = "vocab.json",
      .adds_space = true,
      .mask_strips_left = true},
     {.name = "BlenderbotSmallTokenizer",
@@ -72,7 +74,7 @@ static const tokenizer_class classes[] = {
                [ROLE_EOS] = "__end__",
                [ROLE_UNK] = "__unk__",
                [ROLE_PAD] = "__null__"},
-     .reads_vocab_json = true,
+     .old_file = "vocab.json",
      .uses_unknown = true,
      .is_python = true},
 };

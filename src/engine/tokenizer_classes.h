@@ -9,8 +9,8 @@ typedef struct {
     const char *name;
     const char *steps; /* Stand in for the file's. NULL keeps those, and its added tokens. */
     const char *roles[ROLE_COUNT]; /* The special tokens, unless the checkpoint names others. */
-    bool reads_vocab_json;
-    bool adds_space; /* The default of add_prefix_space. */
+    const char *old_file;          /* What it can read in place of tokenizer.json. */
+    bool adds_space;               /* The default of add_prefix_space. */
     bool uses_unknown;
     bool resets_special_tokens;
     bool mask_strips_left;

@@ -131,6 +131,13 @@ static void add_roles(token_set *self, const tokenizer_class *class, const cJSON
                 add_special(self, class, json, true);
 }
 
+#define SENTINEL "<extra_id_%d>"
+
+static int count_sentinels(const cJSON *config)
+{
+    return CLAMP(bluff_json_number(config, "extra_ids", 100), 0, MAX_SENTINELS);
+}
+
 /* The list has an old and a new name, and under the new one it may be an object of roles. */
 static void add_extras(token_set *self, const tokenizer_class *class, const cJSON *config,
                        const cJSON *map)
@@ -145,10 +152,21 @@ static void add_extras(token_set *self, const tokenizer_class *class, const cJSO
             add_special(self, class, json, json->string != NULL);
     if (!class->is_t5 || cJSON_GetArraySize(extra) || cJSON_GetArraySize(old))
         return;
-    for (int i = 0; i < MIN(bluff_json_number(config, "extra_ids", 100), MAX_SENTINELS); i++) {
-        g_autofree char *name = g_strdup_printf("<extra_id_%d>", i);
+    for (int i = 0; i < count_sentinels(config); i++) {
+        g_autofree char *name = g_strdup_printf(SENTINEL, i);
         g_autoptr(cJSON) sentinel = cJSON_CreateString(name);
         add_special(self, class, sentinel, false);
+    }
+}
+
+/* SentencePiece's own tokens lose the options that a role gave them, but not a numbered entry's. */
+static void add_whole_pieces(token_set *self, const cJSON *pieces)
+{
+    const cJSON *json;
+    cJSON_ArrayForEach (json, pieces) {
+        bluff_added_token *token = find_or_add(self, content_of(json), BLUFF_NO_TOKEN);
+        if (token->id == BLUFF_NO_TOKEN)
+            set_options(token, json);
     }
 }
 
@@ -231,7 +249,7 @@ static bool check_old_list(const token_set *self, const cJSON *list, bluff_error
 
 typedef struct {
     cJSON *model, *config, *map, *old_list, *file;
-    bool has_vocab_json; /* Then `file` was made from it. */
+    const char *old_file; /* What `file` was made from, unless that is tokenizer.json. */
 } settings;
 
 static void clear_settings(settings *self)
@@ -244,11 +262,19 @@ static void clear_settings(settings *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings, clear_settings)
 
+static cJSON *load_old_file(const char *folder, const char *name, bluff_error *err)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_str_equal(name, "vocab.json") ? load_vocab_and_merges(folder, err)
+                                           : bluff_sentencepiece_load(path, err);
+}
+
 static bool load_settings(settings *self, const char *folder, bluff_error *err)
 {
-    self->has_vocab_json = bluff_folder_uses_vocab_json(folder);
-    self->file = self->has_vocab_json ? load_vocab_and_merges(folder, err)
-                                      : load_object(folder, "tokenizer.json", MAX_FILE_BYTES, err);
+    const char *name = bluff_folder_tokenizer_file(folder);
+    self->old_file = g_str_equal(name, "tokenizer.json") ? NULL : name;
+    self->file = self->old_file ? load_old_file(folder, name, err)
+                                : load_object(folder, name, MAX_FILE_BYTES, err);
     if (!self->file || !(self->model = load_optional(folder, "config.json", err)) ||
         !(self->config = load_optional(folder, "tokenizer_config.json", err)))
         return false;
@@ -266,29 +292,45 @@ static bool add_tokens(token_set *self, const tokenizer_class *class, const sett
         class->steps && configured ? NULL : bluff_json_get(from->file, "added_tokens");
     if (!add_numbered(self, own, !configured, "tokenizer.json: added_tokens", err) ||
         !add_numbered(self, configured, true, "tokenizer_config.json: added_tokens_decoder", err) ||
-        !(from->has_vocab_json ? add_old_list(self, from->old_list, err)
-                               : check_old_list(self, from->old_list, err)))
+        !(from->old_file ? add_old_list(self, from->old_list, err)
+                         : check_old_list(self, from->old_list, err)))
         return false;
     g_ptr_array_sort(self->list, compare_ids);
     add_roles(self, class, from->config, from->map);
     add_extras(self, class, from->config, from->map);
-    if (from->has_vocab_json) {
+    if (from->old_file) {
         const cJSON *extras = bluff_json_get(from->config, "extra_special_tokens");
         settle_old_list(self, from->old_list,
                         cJSON_GetArraySize(extras)
                             ? extras
                             : bluff_json_get(from->config, "additional_special_tokens"));
+        add_whole_pieces(self, bluff_json_get(from->file, BLUFF_WHOLE_PIECES));
     }
     return true;
 }
 
 static bool check_files(const tokenizer_class *class, const settings *from, bluff_error *err)
 {
-    if (from->has_vocab_json ? class->reads_vocab_json : !class->is_python)
-        return true;
-    g_autofree char *name = g_strdup_printf("%s with %s", class->name,
-                                            from->has_vocab_json ? "vocab.json" : "tokenizer.json");
-    return bluff_step_refuse("tokenizer_class", name, err);
+    if (!from->old_file)
+        return !class->is_python || bluff_refuse(err, "%s does not read tokenizer.json; restore %s",
+                                                 class->name, class->old_file);
+    bool is_unigram = g_str_equal(bluff_step_type(bluff_json_get(from->file, "model")), "Unigram");
+    return (g_strcmp0(from->old_file, class->old_file) == 0 && is_unigram == class->is_t5) ||
+           bluff_refuse(err,
+                        "the engine does not implement %s with this %s; make a tokenizer.json with "
+                        "transformers (AutoTokenizer.from_pretrained, then save_pretrained), and "
+                        "put it beside the weights",
+                        class->name, from->old_file);
+}
+
+/* spiece.model lacks T5's sentinels, which follow its pieces from the last to the first. */
+static void append_sentinels(settings *from)
+{
+    cJSON *vocab = cJSON_GetObjectItem(cJSON_GetObjectItem(from->file, "model"), "vocab");
+    for (int i = count_sentinels(from->config); i-- > 0;) {
+        g_autofree char *entry = g_strdup_printf("[\"" SENTINEL "\", 0]", i);
+        cJSON_AddItemToArray(vocab, cJSON_Parse(entry));
+    }
 }
 
 static void finish(bluff_recipe *self, const tokenizer_class *class, const token_set *tokens,
@@ -300,8 +342,10 @@ static void finish(bluff_recipe *self, const tokenizer_class *class, const token
         class->steps
             ? tokenizer_class_steps(class, config, unknown ? unknown->content : NULL, from->file)
             : g_steal_pointer(&from->file);
-    self->source = from->has_vocab_json ? "vocab.json with merges.txt" : "tokenizer.json";
-    bool heeds_flags = from->has_vocab_json && !class->is_python;
+    self->source = from->old_file ? from->old_file : "tokenizer.json";
+    if (g_str_equal(self->source, "vocab.json"))
+        self->source = "vocab.json with merges.txt";
+    bool heeds_flags = from->old_file && !class->is_python;
     if (heeds_flags && bluff_json_flag(config, "add_bos_token", false))
         self->first = tokens->by_role[ROLE_BOS];
     if (class->is_t5 || (heeds_flags && bluff_json_flag(config, "add_eos_token", false)))
@@ -328,9 +372,11 @@ bool bluff_recipe_load(bluff_recipe *self, const char *folder, bluff_error *err)
     const tokenizer_class *class = tokenizer_class_find(from.model, from.config, from.file, err);
     if (!class || !check_files(class, &from, err) || !check_options(from.config, err) ||
         !add_tokens(&tokens, class, &from, err) ||
-        (from.has_vocab_json && !class->is_python &&
+        (g_strcmp0(from.old_file, "vocab.json") == 0 && !class->is_python &&
          !bluff_merges_check_whole(bluff_json_get(from.file, "model"), err)))
         return bluff_fail_in(err, "%s", folder);
+    if (class->is_t5 && from.old_file)
+        append_sentinels(&from);
     finish(self, class, &tokens, &from);
     return true;
 }

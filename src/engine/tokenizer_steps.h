@@ -57,6 +57,14 @@ bool bluff_recipe_load(bluff_recipe *self, const char *folder, bluff_error *err)
 void bluff_recipe_clear(bluff_recipe *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bluff_recipe, bluff_recipe_clear)
 
+/* In tokenizer_sentencepiece.c */
+
+/* The key under which the result below lists the pieces that are matched whole. */
+#define BLUFF_WHOLE_PIECES "whole_pieces"
+
+/* Reads spiece.model or tokenizer.model, and gives it the form of tokenizer.json. */
+cJSON *bluff_sentencepiece_load(const char *path, bluff_error *err);
+
 /* In tokenizer_added.c */
 
 typedef struct bluff_added bluff_added;

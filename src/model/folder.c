@@ -2,6 +2,10 @@
 
 enum { MAX_JSON_BYTES = 128 << 20, MAX_NAME_BYTES = 200 };
 
+const char *const bluff_tokenizer_files[] = {
+    BLUFF_TOKENIZER_FILE, BLUFF_VOCAB_FILE, "spiece.model", "tokenizer.model", NULL,
+};
+
 const char *const bluff_optional_files[] = {
     "generation_config.json",
     "tokenizer_config.json",
@@ -34,11 +38,9 @@ bool bluff_refuse_missing(const char *place, const char *name, bluff_error *err)
     if (g_str_equal(name, BLUFF_CONFIG_FILE))
         remedy = "name a checkpoint that transformers' save_pretrained wrote";
     else if (g_str_equal(name, BLUFF_TOKENIZER_FILE))
-        remedy =
-            "tokenizer.model and spiece.model are not read, so convert them with `python -c "
-            "\"import transformers as t; t.AutoTokenizer.from_pretrained('MODEL')"
-            ".save_pretrained('FOLDER')\"`, where FOLDER holds the model, and give that folder "
-            "as \"path\"";
+        remedy = "nor has it vocab.json, spiece.model or tokenizer.model, so save the model's "
+                 "tokenizer beside it with transformers' save_pretrained, and give that folder as "
+                 "\"path\"";
     else if (g_str_equal(name, BLUFF_WEIGHTS_FILE))
         remedy = "nor has it pytorch_model.bin or an index of shards, so convert other weights "
                  "with transformers (from_pretrained, then save_pretrained into a folder) and give "
@@ -132,11 +134,14 @@ char **bluff_folder_weight_files(const char *folder, bluff_error *err)
     return g_steal_pointer(&names);
 }
 
-bool bluff_folder_uses_vocab_json(const char *folder)
+const char *bluff_folder_tokenizer_file(const char *folder)
 {
-    if (!bluff_folder_has(folder, BLUFF_TOKENIZER_FILE))
-        return bluff_folder_has(folder, BLUFF_VOCAB_FILE);
-    return bluff_folder_needs_vocab_json(folder);
+    if (bluff_folder_needs_vocab_json(folder))
+        return BLUFF_VOCAB_FILE;
+    for (const char *const *name = bluff_tokenizer_files; *name; name++)
+        if (bluff_folder_has(folder, *name))
+            return *name;
+    return BLUFF_TOKENIZER_FILE;
 }
 
 bool bluff_folder_needs_vocab_json(const char *folder)
@@ -154,12 +159,13 @@ static bool add_required(const char *folder, const char *name, GHashTable *names
 
 static bool add_tokenizer(const char *folder, GHashTable *names, bluff_error *err)
 {
-    if (!bluff_folder_uses_vocab_json(folder))
-        return add_required(folder, BLUFF_TOKENIZER_FILE, names, err);
-    if (bluff_folder_has(folder, BLUFF_ADDED_TOKENS_FILE))
+    const char *name = bluff_folder_tokenizer_file(folder);
+    if (!g_str_equal(name, BLUFF_TOKENIZER_FILE) &&
+        bluff_folder_has(folder, BLUFF_ADDED_TOKENS_FILE))
         g_hash_table_add(names, BLUFF_ADDED_TOKENS_FILE);
-    return add_required(folder, BLUFF_VOCAB_FILE, names, err) &&
-           add_required(folder, BLUFF_MERGES_FILE, names, err);
+    return add_required(folder, name, names, err) &&
+           (!g_str_equal(name, BLUFF_VOCAB_FILE) ||
+            add_required(folder, BLUFF_MERGES_FILE, names, err));
 }
 
 char **bluff_folder_files(const char *folder, bluff_error *err)

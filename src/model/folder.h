@@ -19,6 +19,9 @@ typedef struct {
 /* In transformers' order of preference, and ended by NULLs. */
 extern const bluff_weight_format bluff_weight_formats[];
 
+/* The files that may hold a tokenizer's vocabulary, in order of preference. NULL-terminated. */
+extern const char *const bluff_tokenizer_files[];
+
 /* The files that change replies if present. NULL-terminated. */
 extern const char *const bluff_optional_files[];
 

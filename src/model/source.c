@@ -135,19 +135,17 @@ static char **list_weights(fetch *self, bluff_error *err)
 
 static bool get_tokenizer(fetch *self, bluff_error *err)
 {
-    if (!bluff_folder_needs_vocab_json(self->folder)) {
-        if (!get_optional(self, BLUFF_TOKENIZER_FILE, err))
+    for (const char *const *each = bluff_tokenizer_files; *each; each++) {
+        if (!get_optional(self, *each, err))
             return false;
-        if (is_cached(self, BLUFF_TOKENIZER_FILE))
-            return true;
-        if (!get_optional(self, BLUFF_VOCAB_FILE, err))
-            return false;
-        if (!is_cached(self, BLUFF_VOCAB_FILE))
-            return get_required(self, BLUFF_TOKENIZER_FILE, err);
+        if (is_cached(self, *each) && g_str_equal(*each, bluff_folder_tokenizer_file(self->folder)))
+            break;
     }
-    return get_required(self, BLUFF_VOCAB_FILE, err) &&
-           get_required(self, BLUFF_MERGES_FILE, err) &&
-           get_optional(self, BLUFF_ADDED_TOKENS_FILE, err);
+    const char *name = bluff_folder_tokenizer_file(self->folder);
+    return get_required(self, name, err) &&
+           (!g_str_equal(name, BLUFF_VOCAB_FILE) || get_required(self, BLUFF_MERGES_FILE, err)) &&
+           (g_str_equal(name, BLUFF_TOKENIZER_FILE) ||
+            get_optional(self, BLUFF_ADDED_TOKENS_FILE, err));
 }
 
 static bool get_files(fetch *self, bool with_weights, bluff_error *err)
