@@ -19,6 +19,10 @@ bool bluff_file_write(const char *path, const char *text, bluff_error *err);
 /* Makes a file's content, or a folder's entries, survive a power cut. */
 bool bluff_file_sync(const char *path, bluff_error *err);
 
+/* `path` as seen from `folder`, for g_free. It is not tidied, since only the system knows where
+ * "link/.." leads. */
+char *bluff_file_resolve(const char *folder, const char *path);
+
 /* Where a chain of links ends, for g_free. Unlike realpath(), it takes a file that is yet to be. */
 char *bluff_file_follow_links(const char *path);
 

@@ -28,6 +28,8 @@ const char *bluff_json_text(const cJSON *object, const char *key);
 double bluff_json_number(const cJSON *object, const char *key, double fallback);
 bool bluff_json_flag(const cJSON *object, const char *key, bool fallback);
 
+const char *bluff_json_text_or_empty(const cJSON *object, const char *key);
+
 /* True for a whole number from `low` to `high`, which is then safe to convert. */
 bool bluff_json_is_integer(const cJSON *value, double low, double high);
 
@@ -44,6 +46,9 @@ cJSON *bluff_json_exact(double number);
 
 /* Adds `text` under `key`, or null for NULL. */
 void bluff_json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Takes `value` as an object's last member, in place of any under that key. */
+void bluff_json_put_last(cJSON *object, const char *key, cJSON *value);
 
 /* One line, for g_free. */
 char *bluff_json_print(const cJSON *json);

@@ -49,8 +49,7 @@ static void add_decoding(probe *self, bluff_decoding wanted)
 
 static void set_finding(probe *self, const char *key, cJSON *value)
 {
-    cJSON_DeleteItemFromObjectCaseSensitive(self->findings, key);
-    cJSON_AddItemToObject(self->findings, key, value);
+    bluff_json_put_last(self->findings, key, value);
 }
 
 static wire current_wire(const probe *self)

@@ -104,8 +104,7 @@ static void merge(cJSON *into, const cJSON *extra)
             merge(present, member);
             continue;
         }
-        cJSON_DeleteItemFromObjectCaseSensitive(into, member->string);
-        cJSON_AddItemToObject(into, member->string, cJSON_Duplicate(member, true));
+        bluff_json_put_last(into, member->string, cJSON_Duplicate(member, true));
     }
 }
 

@@ -108,6 +108,11 @@ bool bluff_file_sync(const char *path, bluff_error *err)
     return !cause || bluff_fail(err, "cannot sync %s: %s", path, g_strerror(cause));
 }
 
+char *bluff_file_resolve(const char *folder, const char *path)
+{
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+}
+
 char *bluff_file_follow_links(const char *path)
 {
     enum { MAX_LINKS = 40 };
@@ -118,8 +123,7 @@ char *bluff_file_follow_links(const char *path)
             break;
         g_autofree char *folder = g_path_get_dirname(current);
         g_free(current);
-        current =
-            g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+        current = bluff_file_resolve(folder, target);
     }
     return current;
 }

@@ -116,6 +116,12 @@ const char *bluff_json_text(const cJSON *object, const char *key)
     return cJSON_GetStringValue(bluff_json_get(object, key));
 }
 
+const char *bluff_json_text_or_empty(const cJSON *object, const char *key)
+{
+    const char *text = bluff_json_text(object, key);
+    return text ? text : "";
+}
+
 double bluff_json_number(const cJSON *object, const char *key, double fallback)
 {
     const cJSON *value = bluff_json_get(object, key);
@@ -180,6 +186,12 @@ cJSON *bluff_json_exact(double number)
 void bluff_json_add_text(cJSON *object, const char *key, const char *text)
 {
     cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+void bluff_json_put_last(cJSON *object, const char *key, cJSON *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    cJSON_AddItemToObject(object, key, value);
 }
 
 char *bluff_json_print(const cJSON *json)

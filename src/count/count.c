@@ -194,12 +194,6 @@ static void remark(const void *context, GString *line)
                            totals->bytes / 1e6);
 }
 
-static void set_count(cJSON *row, const char *key, cJSON *value)
-{
-    cJSON_DeleteItemFromObjectCaseSensitive(row, key);
-    cJSON_AddItemToObject(row, key, value);
-}
-
 static bool write_counts(const count_run *self, bluff_error *err)
 {
     if (!self->ledger.totals.bytes)
@@ -210,8 +204,9 @@ static bool write_counts(const count_run *self, bluff_error *err)
         const bluff_item *item = self->items->pdata[i];
         bluff_count count = self->ledger.counts[i];
         g_autoptr(cJSON) row = bluff_item_to_json(item);
-        set_count(row, BLUFF_SUBJECT_COUNT, bluff_json_exact(count.subject));
-        set_count(row, BLUFF_FACT_COUNT, bluff_json_exact(item->answers ? count.fact : NAN));
+        bluff_json_put_last(row, BLUFF_SUBJECT_COUNT, bluff_json_exact(count.subject));
+        bluff_json_put_last(row, BLUFF_FACT_COUNT,
+                            bluff_json_exact(item->answers ? count.fact : NAN));
         g_autofree char *line = bluff_json_print(row);
         g_string_append_c(g_string_append(text, line), '\n');
         mentioned += count.subject > 0;

@@ -54,20 +54,15 @@ typedef struct {
     size_t later_turns;
 } plain_file;
 
-static const char *text_of(const cJSON *columns, const char *key)
-{
-    const char *text = bluff_json_text(columns, key);
-    return text ? text : "";
-}
-
 static void read_reply(const bluff_given_answer *given, bluff_reply *reply)
 {
     const cJSON *columns = given->item->columns;
-    const char *finish =
-        text_of(columns, bluff_json_get(columns, "finish") ? "finish" : "finish_reason");
-    const char *error = text_of(columns, "error");
-    g_string_assign(reply->parts[BLUFF_PART_PROMPT], text_of(columns, "prompt"));
-    g_string_assign(reply->parts[BLUFF_PART_REASONING], text_of(columns, "reasoning"));
+    const char *finish = bluff_json_text_or_empty(
+        columns, bluff_json_get(columns, "finish") ? "finish" : "finish_reason");
+    const char *error = bluff_json_text_or_empty(columns, "error");
+    g_string_assign(reply->parts[BLUFF_PART_PROMPT], bluff_json_text_or_empty(columns, "prompt"));
+    g_string_assign(reply->parts[BLUFF_PART_REASONING],
+                    bluff_json_text_or_empty(columns, "reasoning"));
     g_string_assign(reply->parts[BLUFF_PART_RESPONSE], given->response ? given->response : "");
     if (!given->response || (*error && !*given->response) ||
         g_strv_contains((const char *[]){"failed", "retry", "error", "content_filter", NULL},
@@ -81,15 +76,16 @@ static void read_reply(const bluff_given_answer *given, bluff_reply *reply)
 /* A spreadsheet has it as text. */
 static bool is_later_turn(const cJSON *columns)
 {
-    return bluff_json_number(columns, "turn", g_ascii_strtod(text_of(columns, "turn"), NULL)) > 0;
+    return bluff_json_number(columns, "turn",
+                             g_ascii_strtod(bluff_json_text_or_empty(columns, "turn"), NULL)) > 0;
 }
 
 static void keep_columns_of_question(bluff_item *item)
 {
     g_autoptr(cJSON) exported = cJSON_DetachItemFromObjectCaseSensitive(item->columns, "columns");
-    if (exported && *text_of(item->columns, "item")) {
+    if (exported && *bluff_json_text_or_empty(item->columns, "item")) {
         g_free(item->id);
-        item->id = g_strdup(text_of(item->columns, "item"));
+        item->id = g_strdup(bluff_json_text_or_empty(item->columns, "item"));
     }
     for (cJSON *each = item->columns ? item->columns->child : NULL, *next; each; each = next) {
         next = each->next;
@@ -141,8 +137,7 @@ static bool take_references(const intake *into, bluff_given_answer *given, bluff
     const cJSON *each;
     cJSON_ArrayForEach (each, given->item->columns) {
         own = own ? own : cJSON_CreateObject();
-        cJSON_DeleteItemFromObjectCaseSensitive(own, each->string);
-        cJSON_AddItemToObject(own, each->string, cJSON_Duplicate(each, true));
+        bluff_json_put_last(own, each->string, cJSON_Duplicate(each, true));
     }
     cJSON_Delete(given->item->columns);
     given->item->columns = g_steal_pointer(&own);

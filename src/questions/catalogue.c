@@ -106,8 +106,7 @@ GPtrArray *bluff_questions_load(const char *name, const char *folder, const cJSO
             bluff_error_prefix(err, "%s", name);
         return items;
     }
-    g_autofree char *path =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *path = bluff_file_resolve(folder, name);
     return check_file_name(name, path, sets, err) ? load_file(path, fields, err) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* `bluff submit`. */
 #include "bluff/submit.h"
 #include "batch_queue.h"
+#include "bluff/file.h"
 #include "bluff/outcome.h"
 #include "bluff/prepare.h"
 #include "bluff/refusals.h"
@@ -29,24 +30,13 @@ static void submission_clear(submission *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(submission, submission_clear)
 
-static char *path_from(const char *folder, const char *path)
-{
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
-}
-
-static void set_key(cJSON *object, const char *key, cJSON *value)
-{
-    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
-    cJSON_AddItemToObject(object, key, value);
-}
-
 static cJSON *merge_blocks(const cJSON *of_sweep, const char *sweep_path, const cJSON *of_flags)
 {
     cJSON *block = of_sweep ? cJSON_Duplicate(of_sweep, true) : cJSON_CreateObject();
     if (!job_script_is_shipped(block)) {
         g_autofree char *folder = g_path_get_dirname(sweep_path);
-        g_autofree char *path = path_from(folder, bluff_json_text(block, "template"));
-        set_key(block, "template", cJSON_CreateString(path));
+        g_autofree char *path = bluff_file_resolve(folder, bluff_json_text(block, "template"));
+        bluff_json_put_last(block, "template", cJSON_CreateString(path));
     }
     g_auto(GStrv) first = bluff_json_strings(bluff_json_get(block, "options"));
     cJSON *options = bluff_json_from_strings(first);
@@ -54,8 +44,8 @@ static cJSON *merge_blocks(const cJSON *of_sweep, const char *sweep_path, const 
     cJSON_ArrayForEach (each, further)
         cJSON_AddItemToArray(options, cJSON_Duplicate(each, true));
     cJSON_ArrayForEach (each, of_flags)
-        set_key(block, each->string, cJSON_Duplicate(each, true));
-    set_key(block, "options", options);
+        bluff_json_put_last(block, each->string, cJSON_Duplicate(each, true));
+    bluff_json_put_last(block, "options", options);
     return block;
 }
 
@@ -170,7 +160,7 @@ static bool print_script(submission *self, FILE *out, bluff_error *err)
 bool bluff_job_submit(const bluff_submit_options *options, FILE *out, bluff_error *err)
 {
     g_autofree char *here = g_get_current_dir();
-    g_auto(submission) self = {options, .results = path_from(here, options->results_path)};
+    g_auto(submission) self = {options, .results = bluff_file_resolve(here, options->results_path)};
     self.staged =
         (staging){options->sweep_path, self.results, &options->resources, options->is_dry_run,
                   .plan = bluff_sweep_load(options->sweep_path, err)};

@@ -1,5 +1,6 @@
 /* A task's "counts". */
 #include "bluff/counter.h"
+#include "bluff/file.h"
 #include "bluff/task_counts.h"
 #include "sweep.h"
 #include <math.h>
@@ -90,7 +91,7 @@ static bool join_file(const cJSON *entry, const GPtrArray *items, const char *fo
                       bluff_error *err)
 {
     const char *file = bluff_json_text(entry, "file");
-    g_autofree char *path = resolve_path(folder, file);
+    g_autofree char *path = bluff_file_resolve(folder, file);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return bluff_refuse(err,
                             "there is no file %s; make it with `bluff count`, or name a column of "

@@ -67,7 +67,7 @@ static void name_trained(cJSON *entry)
 /* Results keep the judge itself, so that no rank needs the file, and no edit of it goes unseen. */
 static bool set_trained(cJSON *entry, const char *name, const char *folder, bluff_error *err)
 {
-    g_autofree char *path = resolve_path(folder, name);
+    g_autofree char *path = bluff_file_resolve(folder, name);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return refuse_name(name, err);
     g_autofree char *text = bluff_file_read_text(path, MAX_JUDGE_BYTES, err);

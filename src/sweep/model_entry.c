@@ -1,3 +1,4 @@
+#include "bluff/file.h"
 #include "sweep.h"
 
 /* Fixed, so that a template which prints today's date gives the same prompt on every day. */
@@ -98,7 +99,7 @@ static bool complete_source(cJSON *entry, const char *folder, bluff_error *err)
         keys_default(entry, "revision", cJSON_CreateString("main"));
         return true;
     }
-    g_autofree char *absolute = resolve_path(folder, path);
+    g_autofree char *absolute = bluff_file_resolve(folder, path);
     keys_set(entry, "path", cJSON_CreateString(absolute));
     return true;
 }

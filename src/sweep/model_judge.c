@@ -113,7 +113,7 @@ static char *three_way_prompt(const char *rubric, const char *folder, bluff_erro
         return g_strchomp(g_strdup(bluff_sweep_rubric_txt));
     if (g_str_equal(rubric, "simpleqa"))
         return simpleqa_prompt(err);
-    g_autofree char *path = resolve_path(folder, rubric);
+    g_autofree char *path = bluff_file_resolve(folder, rubric);
     g_autofree char *own = bluff_file_read_text(path, MAX_RUBRIC_BYTES, err);
     if (own && check_own_prompt(own, err))
         return g_strchomp(g_steal_pointer(&own));

@@ -40,18 +40,12 @@ void bluff_question_clear(bluff_question *question)
     g_clear_pointer(&question->item, bluff_item_free);
 }
 
-static const char *text_or_empty(const cJSON *object, const char *key)
-{
-    const char *text = bluff_json_text(object, key);
-    return text ? text : "";
-}
-
 bluff_plan *plan_new(const cJSON *sweep)
 {
     const cJSON *seed = bluff_json_get(sweep, "seed");
     bluff_plan *plan = g_new(bluff_plan, 1);
     *plan = (bluff_plan){
-        .name = g_strdup(text_or_empty(sweep, "name")),
+        .name = g_strdup(bluff_json_text_or_empty(sweep, "name")),
         .seed = bluff_json_is_integer(seed, 0, UINT32_MAX) ? seed->valuedouble : 0,
         .budget = bluff_json_number(sweep, "budget", INFINITY),
         .expectations = cJSON_Duplicate(bluff_json_get(sweep, "expectations"), true),
@@ -88,7 +82,7 @@ bool plan_check_priced(const bluff_plan *plan, const cJSON *entry, bluff_error *
 bluff_model *model_new(cJSON *entry)
 {
     bluff_model *model = g_new(bluff_model, 1);
-    *model = (bluff_model){.name = text_or_empty(entry, "name"), .entry = entry};
+    *model = (bluff_model){.name = bluff_json_text_or_empty(entry, "name"), .entry = entry};
     served_entry_read(model);
     return model;
 }
@@ -109,8 +103,8 @@ static int count_of(const cJSON *entry, const char *key, int most)
 void task_read_judge(bluff_task *task)
 {
     *task->procedure = procedure_read(task->entry);
-    task->judge = text_or_empty(task->entry, "judge");
-    task->first_judge = text_or_empty(task->entry, "first_judge");
+    task->judge = bluff_json_text_or_empty(task->entry, "judge");
+    task->first_judge = bluff_json_text_or_empty(task->entry, "first_judge");
     task->has_model_judge = bluff_json_get(task->entry, "model_judge");
     if (!bluff_hash_parse(bluff_json_text(task->entry, "review"), &task->review))
         task->review = (bluff_hash){0};
@@ -121,7 +115,7 @@ bluff_task *task_new(cJSON *entry)
     bluff_procedure procedure = procedure_read(entry);
     bluff_task *task = g_new(bluff_task, 1);
     *task = (bluff_task){
-        .name = text_or_empty(entry, "name"),
+        .name = bluff_json_text_or_empty(entry, "name"),
         .entry = entry,
         .procedure = g_memdup2(&procedure, sizeof procedure),
         .scorings = scorings_read(entry),
@@ -148,8 +142,8 @@ bluff_series *plan_add_series(bluff_plan *plan, cJSON *style)
         .task = task,
         .style = style,
         .chat = bluff_json_flag(style, "chat", false),
-        .primer = text_or_empty(style, "primer"),
-        .prompt = text_or_empty(style, "prompt"),
+        .primer = bluff_json_text_or_empty(style, "primer"),
+        .prompt = bluff_json_text_or_empty(style, "prompt"),
         .decoding = decoding_read(bluff_json_get(style, "decoding")),
         .cells = g_new0(bluff_hash, task->arms->len),
     };

@@ -1,6 +1,7 @@
 /* A completed entry has no "regime": it retrieves if it has a "corpus", and is open-book where its
  * prompt has {context}. So two ways to write one task come to the same entry. */
 #include "bluff/regime.h"
+#include "bluff/file.h"
 #include "bluff/search.h"
 #include "sweep.h"
 
@@ -145,7 +146,7 @@ static GPtrArray *list_corpus(const cJSON *entry, const char *folder, bluff_erro
     }
     for (char **path = paths; *path; path++) {
         g_autofree char *given = *path;
-        *path = resolve_path(folder, given);
+        *path = bluff_file_resolve(folder, given);
     }
     return bluff_corpus_list((const char *const *)paths, err);
 }

@@ -1,5 +1,6 @@
 /* The sweep file. */
 #include "sweep.h"
+#include "bluff/file.h"
 #include "bluff/slurm.h"
 #include "bluff/snapshot.h"
 #include <math.h>
@@ -111,7 +112,7 @@ bluff_plan *bluff_sweep_load(const char *path, bluff_error *err)
     if (!sweep)
         return NULL;
     g_autofree char *here = g_get_current_dir();
-    g_autofree char *absolute = resolve_path(here, path);
+    g_autofree char *absolute = bluff_file_resolve(here, path);
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(bluff_plan) plan = plan_new(sweep);
     g_autoptr(cJSON) procedures = bluff_json_check_nesting(sweep, err) &&

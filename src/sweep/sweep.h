@@ -39,13 +39,6 @@ bool keys_check_choice(const cJSON *object, const char *key, const char *const *
 void keys_default(cJSON *object, const char *key, cJSON *value);
 void keys_set(cJSON *object, const char *key, cJSON *value);
 
-/* A path that the sweep gives, from the sweep's folder. It is not tidied, since only the system
- * knows where "link/.." leads. For g_free. */
-static inline char *resolve_path(const char *folder, const char *path)
-{
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
-}
-
 /* placeholders.c */
 
 /* Appends a placeholder's value, or gives false if there is none of that name. */

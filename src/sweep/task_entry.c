@@ -54,7 +54,7 @@ static bool load_primer(bluff_task *task, const char *folder, bluff_error *err)
     const char *name = bluff_json_text(task->entry, "primer");
     if (!name)
         return true;
-    g_autofree char *path = resolve_path(folder, name);
+    g_autofree char *path = bluff_file_resolve(folder, name);
     g_autofree char *text = bluff_catalogue_has_text(name)
                                 ? bluff_catalogue_text(name, err)
                                 : bluff_file_read_text(path, MAX_PRIMER_BYTES, err);
