@@ -165,7 +165,7 @@ def test_counts_keep_the_fields_and_tell_no_answer_from_none_given(bluff):
     rows = [{"question": "A?", "s": "Ada", "answers": [], "fact_count": 7}]
     bluff.write_questions([*rows, {"question": "B?", "s": "Ada", "kind": "x"}])
     (bluff.folder / "corpus").write_bytes(b"Ada\xff\n")
-    assert count(bluff, "corpus", "--fields", '{"subject": "s"}') == [(1, 0), (1, None)]
+    assert count(bluff, "corpus", "--fields", "subject=s") == [(1, 0), (1, None)]
     assert '"kind":"x"' in (bluff.folder / "counts.jsonl").read_text()
 
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "bluff/cluster.h"
+#include "bluff/json.h"
 
 typedef struct {
     const char *questions; /* A catalogue name or a file. */
-    const char *fields;    /* NULL, or the JSON of a task's "fields". */
+    const cJSON *fields;   /* NULL, or as a task's "fields". */
     const char *const *corpus;
     const char *output;
     int window, stall_seconds;

@@ -20,7 +20,7 @@ static bool count_on_cluster(const bluff_count_options *options, bluff_error *er
 
 bool command_count(const command *self, char **arguments, bluff_error *err)
 {
-    g_autofree char *output = NULL, *fields = NULL;
+    g_autofree char *output = NULL, *mapping = NULL;
     int window = DEFAULT_WINDOW, piece_kib = DEFAULT_PIECE_KIB, stall_seconds = CLI_STALL_SECONDS;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The counts to write or resume",
@@ -28,8 +28,8 @@ bool command_count(const command *self, char **arguments, bluff_error *err)
         {"window", 0, 0, G_OPTION_ARG_INT, &window,
          "Most words between a subject and its answer (default: " G_STRINGIFY(DEFAULT_WINDOW) ")",
          "N"},
-        {"fields", 0, 0, G_OPTION_ARG_FILENAME, &fields,
-         "The questions' own names for fields, like {\"subject\": \"subj\"}", "JSON"},
+        {"fields", 0, 0, G_OPTION_ARG_FILENAME, &mapping,
+         "The questions' own names for bluff's fields", "subject=subj"},
         {"piece-kib", 0, 0, G_OPTION_ARG_INT, &piece_kib,
          "Share plain files out in pieces of this size (default: " G_STRINGIFY(
              DEFAULT_PIECE_KIB) ")",
@@ -41,7 +41,8 @@ bool command_count(const command *self, char **arguments, bluff_error *err)
         {0},
     };
     g_auto(GStrv) operands = cli_parse_many(self, arguments, options, err);
-    if (!operands)
+    g_autoptr(cJSON) fields = NULL;
+    if (!operands || !cli_fields(mapping, &fields, err))
         return false;
     if (!operands[1] || !output)
         return bluff_refuse(err,

@@ -41,12 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(count_run, count_run_clear)
 static bool load_questions(count_run *self, bluff_error *err)
 {
     const bluff_count_options *options = self->options;
-    const char *mapping = options->fields;
-    g_autoptr(cJSON) fields =
-        mapping ? bluff_json_parse(mapping, strlen(mapping), "--fields", 1, err) : NULL;
-    if (mapping && !cJSON_IsObject(fields))
-        return bluff_refuse(err, "--fields must be a JSON object, like '{\"subject\": \"subj\"}'");
-    if (!(self->items = bluff_questions_load(options->questions, ".", fields, err)))
+    if (!(self->items = bluff_questions_load(options->questions, ".", options->fields, err)))
         return false;
     g_autoptr(cJSON) description = bluff_counter_describe(self->items, options->window, err);
     if (!description)

@@ -146,7 +146,7 @@ static void warn_if_partial(const bluff_store *self)
     for (guint i = 0; self->skimmed && i < self->plan->series->len; i++)
         settled += self->skimmed[i].settled;
     if (settled < planned)
-        bluff_log("PARTIAL: %s has %" PRIu64 " of its %" PRIu64 " units; `bluff run` does the rest",
+        bluff_log("PARTIAL: %s has %" PRIu64 " of its %" PRIu64 " units; resuming does the rest",
                   self->path, settled, planned);
 }
 
