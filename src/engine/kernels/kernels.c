@@ -191,7 +191,6 @@ INLINE void keep_scores(const attention *task, int vector, floats value, float *
     store(to, choose(load(lanes + lane) >= (float)(start % PAGE_TOKENS), value, load(to)));
 }
 
-/* A few queries wait for memory, so they meanwhile fetch the values, which follow the keys. */
 INLINE void score_vectors(const attention *task, const query_tile *tile, int queries, int first,
                           int vectors)
 {
@@ -205,9 +204,6 @@ INLINE void score_vectors(const attention *task, const query_tile *tile, int que
             task->path[vector / PAGE_VECTORS]->data + task->keys + vector % PAGE_VECTORS * LANES;
     }
     for (int i = 0; i < task->head_size; i++) {
-        UNROLL
-        for (int v = 0; queries <= 3 && v < vectors; v += PAGE_VECTORS)
-            __builtin_prefetch(keys[v] + (task->head_size + i) * PAGE_TOKENS, 0, 2);
         UNROLL
         for (int q = 0; q < queries; q++) {
             UNROLL
