@@ -35,9 +35,6 @@ a, b, out = numpy.ones((3, 3072, 3072), "float32")
 print(2 * 3072**3 / min(timeit.repeat(lambda: numpy.matmul(a, b, out), number=1, repeat=6)))
 """
 
-# A virtual machine may hand free memory back to its host, and then takes seconds to get it again.
-TOUCH_MEMORY = "import numpy; numpy.ones(2 << 30, 'uint8')"
-
 
 class Work(NamedTuple):
     model: str
@@ -49,6 +46,11 @@ class Run(NamedTuple):
     seconds: float
     mib: float
     turns: list
+
+
+def touch_memory():
+    """A virtual machine may hand free memory to its host, and then takes seconds to get it back."""
+    subprocess.run([sys.executable, "-c", "import numpy; numpy.ones(2 << 30, 'uint8')"], check=True)
 
 
 def items_of(work):
@@ -96,7 +98,7 @@ def run_bluff(work, instructions, dtype):
         costs = []
         for _ in range(3 if work.kind == "start" else 1):
             results.unlink(missing_ok=True)
-            subprocess.run([sys.executable, "-c", TOUCH_MEMORY], check=True)
+            touch_memory()
             costs.append(timed([args.bluff, "run", sweep, "-o", results], log, env=env))
         lines = subprocess.check_output([args.bluff, "export", results]).splitlines()
     turns = {turn["question"]: turn for turn in map(json.loads, lines)}
@@ -160,6 +162,7 @@ def run_lm_eval(work, batch, folder):
     command = [sys.executable, "-m", "lm_eval", "--model", "hf", "--device", "cpu"]
     command += ["--model_args", f"pretrained={work.model},dtype=float32", "--batch_size", batch]
     command += ["--include_path", folder, "--tasks", ",".join(names)]
+    touch_memory()
     cost = timed([*command, "--log_samples", "--output_path", folder / "out"], folder / "log")
     answers = [{} for _ in range(work.count)]
     for path in (folder / "out").rglob("samples_*.jsonl"):
@@ -195,6 +198,7 @@ def call_peer(name, *arguments):
 
 def peer(name, *arguments):
     """In another process, since a child's peak memory starts at its parent's."""
+    touch_memory()
     return peers.submit(call_peer, name, *arguments).result()
 
 
