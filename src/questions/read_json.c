@@ -87,9 +87,13 @@ static bool read_list(cursor *in, bluff_error *err)
         g_autoptr(cJSON) row = is_apart ? parse_value(in, err) : NULL;
         if (!row) {
             /* Parsing the whole list describes the fault, with its true column. */
-            cJSON_Delete(
-                bluff_json_parse(start.at, strlen(start.at), in->set->name, start.line, err));
-            return false;
+            g_autoptr(cJSON) whole =
+                bluff_json_parse(start.at, strlen(start.at), in->set->name, start.line, err);
+            /* cJSON takes any control character for a blank. */
+            return whole &&
+                   bluff_refuse(err,
+                                "%s:%zu: a control character lies between the items; remove it",
+                                in->set->name, line);
         }
         if (!add_row(in, row, line, err))
             return false;
