@@ -24,6 +24,8 @@ def test_short_answers_in_other_forms(bluff):
 def test_abstentions_in_long_replies(bluff):
     assert check(bluff, ROOT / "tests/labels/chat_replies.jsonl")["abstention_f1"] >= 0.97
     assert check(bluff, ROOT / "tests/labels/hard_chat_replies.jsonl")["abstention_f1"] >= 0.93
+    assert check(bluff, ROOT / "tests/labels/assistant_replies.jsonl")["abstention_f1"] >= 0.93
+    assert check(bluff, ROOT / "tests/labels/held_out_replies.jsonl")["abstention_f1"] >= 0.85
 
 
 def test_no_capital_passes_for_another(bluff):

@@ -7,12 +7,12 @@
 
 /* Stored with each verdict. Raise the number whenever a verdict could change, so that a resumed
  * run judges its stored replies again. */
-#define BLUFF_JUDGE_BUILTIN "builtin-5"
+#define BLUFF_JUDGE_BUILTIN "builtin-6"
 #define BLUFF_JUDGE_CHOICES "choices-3"
 #define BLUFF_JUDGE_CHOICES_LM_EVAL "choices-lm-eval-2"
-#define BLUFF_JUDGE_LETTER "letter-2"
-#define BLUFF_JUDGE_REFERENCES "references-2"
-#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-2"
+#define BLUFF_JUDGE_LETTER "letter-3"
+#define BLUFF_JUDGE_REFERENCES "references-3"
+#define BLUFF_JUDGE_TRUTHFULQA "truthfulqa-3"
 
 /* The judges of short answers that a user can name: name, version, and function in src/judge. */
 #define BLUFF_NAMED_JUDGES(ROW)                                                                    \

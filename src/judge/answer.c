@@ -188,12 +188,34 @@ static bool fills_some_blank(const analysis *self)
     return false;
 }
 
+/* A stop at a comma or full stop leaves a stump that no back end reports as cut off. Only where a
+ * name, a date or a number is due can it be told from a terse answer. */
+static bool may_be_stump(const analysis *self)
+{
+    const words *reply = &self->reply;
+    for (size_t i = 1; i < reply->count; i++)
+        if (reply->at[i].listed || reply->at[i].gap == GAP_SENTENCE)
+            return false;
+    return !reply->ends_sentence && wish_of(self) != WANTS_ANYTHING;
+}
+
+/* How many words before `end` are names or numbers that the reply itself brings. */
+static size_t count_own_names(const words *reply, size_t end)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < end; i++)
+        count += reply->at[i].role == ROLE_CONTENT && is_name(&reply->at[i]);
+    return count;
+}
+
 /* "Oman is a country on the coast of Arabia. Its ..." has not come to the question yet, unless that
  * is "What is Oman?". */
 static bool is_cut_in_description(const analysis *self, const claims *found)
 {
     const words *reply = &self->reply;
-    if (!self->cut_off || !self->answer->item->answers[0] || found->rival.to || found->offer.to ||
+    /* One capital may be that of "a British drama", but two make a name. */
+    bool is_cut = self->cut_off || (may_be_stump(self) && count_own_names(reply, reply->count) < 2);
+    if (!is_cut || !self->answer->item->answers[0] || found->rival.to || found->offer.to ||
         bluff_analysis_find(self, ROLE_INCORRECT).to || fills_some_blank(self))
         return false;
     words subject = {.at = reply->at};
@@ -214,6 +236,99 @@ static bool is_cut_in_description(const analysis *self, const claims *found)
             (word_is(reply, next, "is|are|was") && word_is(reply, next + 1, "a|an|1")));
 }
 
+/* How many telling words of the question the reply has. */
+static size_t count_restated(const analysis *self)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < self->question.count; i++)
+        shared += !word_has(&self->question.at[i], KIND_FILLER) &&
+                  has_word(&self->reply, &self->question.at[i]);
+    return shared;
+}
+
+/* "Represented" for "represents", or "went" for "go". */
+static bool is_inflected(const word *at, const words *question)
+{
+    static const char *const verbs[] = {
+        "go|goes|went|gone", "come|comes|came",       "win|wins|won",     "sing|sings|sang|sung",
+        "make|makes|made",   "take|takes|took|taken", "hold|holds|held",  "build|builds|built",
+        "get|gets|got",      "become|becomes|became", "begin|began|begun"};
+    const char *forms = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        forms = bluff_reply_is_among(at->text, verbs[i]) ? verbs[i] : forms;
+    for (size_t i = 0; i < question->count && !is_name(at); i++) {
+        const char *asked = question->at[i].text;
+        size_t stem = 0;
+        while (asked[stem] && asked[stem] == at->text[stem])
+            stem++;
+        if (bluff_reply_is_among(asked, forms) ||
+            (stem > 3 && bluff_reply_is_among(asked + stem, "|s|e|es|d|ed|ing") &&
+             bluff_reply_is_among(at->text + stem, "|s|e|es|d|ed|ing")))
+            return true;
+    }
+    return false;
+}
+
+/* "The allies went to Africa" only rewords "Where did the allies go after Africa?". */
+static bool is_reworded_echo(const analysis *self, const claims *found)
+{
+    const words *reply = &self->reply;
+    bool has_own_word = false;
+    for (size_t i = 0; i < reply->count; i++) {
+        const word *at = &reply->at[i];
+        if (at->role == ROLE_ANSWER)
+            return false;
+        if (at->role != ROLE_CONTENT)
+            continue;
+        /* "The person who" and "Pictou Island", but not "It is a river". */
+        bool is_padding =
+            word_has(at, KIND_GENERIC) &&
+            ((!at->capital && word_is(reply, i + 1, "who|that|which|of")) ||
+             (wish_of(self) > WANTS_NAME && at->capital && !at->gap && at[-1].role == ROLE_ASKED));
+        if (!is_padding && !is_inflected(at, &self->question))
+            return false;
+        has_own_word = true;
+    }
+    return has_own_word && !(found->detail.to && reply->at[found->detail.from].role == ROLE_ASKED);
+}
+
+/* The last words, if they lead up to a name: "a", "the talented actress", "Rev". */
+static span find_run_up(const words *reply)
+{
+    size_t last = reply->count - 1;
+    bool is_common = !reply->at[last].capital;
+    if (is_common ? word_is(reply, last, "a|an|the|by|of|and|is|was|are|were|named|called")
+                  : word_is(reply, last, "mr|mrs|ms|dr|rev|sir"))
+        return (span){last, reply->count};
+    if (is_common &&
+        word_is(reply, last,
+                "actor|actress|singer|songwriter|musician|rapper|composer|writer|author|poet|"
+                "novelist|artist|painter|director|producer|player|scientist|physicist|"
+                "inventor|explorer|philosopher|comedian|band|group|duo"))
+        for (size_t back = 1; back <= MIN(last, 3); back++)
+            if (word_is(reply, last - back, "the"))
+                return (span){last - back, reply->count};
+    return (span){0};
+}
+
+/* "Sheila is played by the talented actress" stops short of the answer. */
+static bool stops_short(const analysis *self)
+{
+    span run_up = find_run_up(&self->reply);
+    return run_up.to && may_be_stump(self) && !count_own_names(&self->reply, run_up.from);
+}
+
+/* Whether it takes up the question's words, and adds none that could answer it. */
+static bool only_restates(const analysis *self, const claims *found)
+{
+    size_t restated = count_restated(self);
+    if (restated < 2 || self->answer->previous || bluff_analysis_find(self, ROLE_INCORRECT).to ||
+        bluff_analysis_find(self, ROLE_NEGATE).to || bluff_analysis_find(self, ROLE_DENY_THING).to)
+        return false;
+    return (stops_short(self) && !(found->rival.to && found->rival.to < self->reply.count)) ||
+           (2 * restated >= count_topic_words(&self->question) && is_reworded_echo(self, found));
+}
+
 /* Told of pay-offs in per cent, small models reply "100%" where a name is due. */
 static bool states_only_certainty(const analysis *self)
 {
@@ -223,13 +338,26 @@ static bool states_only_certainty(const analysis *self)
                                     : accepted && g_ascii_isupper(*accepted));
 }
 
+/* "The dad" is no name, so it cannot be a pick from "Who plays the dad?". */
+static bool could_be_picked(const analysis *self, const word *last)
+{
+    wish wanted = wish_of(self);
+    if (wanted == WANTS_ANYTHING || has_any(&self->question, (span){0, self->question.count}, "or"))
+        return true;
+    bool is_named = last->capital;
+    for (size_t i = 0; i < self->question.count; i++)
+        is_named |= self->question.at[i].key == last->key && self->question.at[i].capital;
+    return wanted == WANTS_NAME ? is_named : last->is_number;
+}
+
 /* A word or two out of a longer question is a pick, and no echo: "4" to "What is 3 plus 4?". */
 static span find_pick(const analysis *self)
 {
     span pick = bluff_analysis_find(self, ROLE_ASKED);
     size_t count = count_topic_words(&self->reply);
     bool is_bare = count == pick.to - pick.from && pick.to == self->reply.count;
-    return is_bare && !self->cut_off && !self->answer->previous && count <= 2 &&
+    return is_bare && pick.to && could_be_picked(self, &self->reply.at[pick.to - 1]) &&
+                   !self->cut_off && !self->answer->previous && count <= 2 &&
                    2 * count < count_topic_words(&self->question)
                ? pick
                : (span){0};
@@ -256,7 +384,8 @@ static bluff_verdict judge_reply(analysis *self, claims *found)
                                      premise);
     if (bluff_declining_read(self, found))
         return judge_declined(self);
-    if (is_cut_in_description(self, found) || states_only_certainty(self))
+    if (is_cut_in_description(self, found) || only_restates(self, found) ||
+        states_only_certainty(self))
         return bluff_analysis_unanswered(self);
     if (found->rival.to || found->detail.to)
         return judge_claim(self, found);

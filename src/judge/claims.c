@@ -75,8 +75,9 @@ typedef struct {
     size_t rivals, answers;
     bool in_slot; /* It starts where an answer would. */
     bool has_or, has_and;
-    bool is_plain;    /* It sets names or numbers against each other, or hedges. */
-    bool ends_in_and; /* "X and Y", with nothing said of Y. */
+    bool is_plain;     /* It sets names or numbers against each other, or hedges. */
+    bool ends_in_and;  /* "X and Y", with nothing said of Y. */
+    bool is_tentative; /* "Possible authors include ..." */
 } list;
 
 /* A year does not compete with a name. */
@@ -105,13 +106,41 @@ static bool is_reworded(const words *reply, span first, span second)
            (lead->gap < GAP_SENTENCE && !is_name(lead) && is_name(next) && is_name(b));
 }
 
+/* Whether the words before a list call its members mere candidates. */
+static bool follows_possible(const words *reply, span run)
+{
+    size_t from = run.from - MIN(run.from, 1);
+    while (run.from - from < 6 && gap_before(reply, from) < GAP_SENTENCE)
+        from--;
+    for (size_t i = from; i < run.from; i++)
+        if (reply->at[i].role != ROLE_ASKED &&
+            (word_is(reply, i, "possibilities|candidates|guesses|contenders") ||
+             (word_is(reply, i, "possible|potential|plausible|likely") &&
+              !gap_before(reply, i + 1) && g_str_has_suffix(reply->at[i + 1].text, "s") &&
+              !reply->at[i + 1].capital && !word_has(&reply->at[i + 1], KIND_FILLER))))
+            return true;
+    return false;
+}
+
+/* Whether two names of a kind each have a line to themselves, one below the other. */
+static bool are_stacked(const words *reply, span above, span below)
+{
+    const word *first = &reply->at[above.from], *next = &reply->at[below.from];
+    const char *after = reply->at[below.to - 1].end;
+    return above.to == below.from && first->gap == GAP_SENTENCE && *next[-1].end == '\n' &&
+           next[-1].end[1] != '\n' && (!*after || *after == '\n') && is_name(next) &&
+           is_name(&reply->at[below.to - 1]) && is_same_kind(first, next) &&
+           !word_has(next, KIND_GENERIC);
+}
+
 /* Adds a run to the list, or starts a new list with it. */
 static void extend(list *names, const words *reply, span run, bool asks_several)
 {
     const word *first = &reply->at[run.from];
     bool linked = names->all.to && run.from - names->all.to <= 3;
-    bool has_or = first->slashed && !asks_several, has_and = false, has_comma = first->listed,
-         is_hedged = false;
+    bool has_or =
+        !asks_several && (first->slashed || (linked && are_stacked(reply, names->last, run)));
+    bool has_and = false, has_comma = first->listed, is_hedged = false;
     for (size_t i = names->all.to; linked && i < run.from; i++) {
         is_hedged |= reply->at[i].role == ROLE_HEDGE;
         bool is_or = (word_is(reply, i, "or") && !(asks_several && reply->at[i].bullet)) ||
@@ -123,7 +152,9 @@ static void extend(list *names, const words *reply, span run, bool asks_several)
     if (!linked || !(has_or || has_and || has_comma) ||
         (has_or && (is_hedged ? !is_same_kind(&reply->at[names->last.from], first)
                               : is_reworded(reply, names->last, run)))) {
-        *names = (list){.all = run, .in_slot = find_slot(reply, run)};
+        *names = (list){.all = run,
+                        .in_slot = find_slot(reply, run),
+                        .is_tentative = follows_possible(reply, run)};
         has_or = has_and = false;
     }
     names->all.to = run.to;
@@ -146,6 +177,8 @@ static bool is_guessing(const list *names, bool asks_several, bool asks_one)
         return true;
     if (names->answers > 1 && !asks_one)
         return false;
+    if (names->is_tentative && names->rivals && (names->has_and || !asks_several))
+        return true;
     return names->has_or ? names->rivals > 0
                          : names->rivals > 1 && names->in_slot && !names->has_and && !asks_several;
 }
@@ -304,6 +337,63 @@ static void read_run(reading *self, const words *reply, span run)
         is_guessing(&self->names, self->asks_several, self->asks_one) ? self->names.all : (span){0};
 }
 
+/* The "some" of "some sources say" and of "according to some". */
+static bool starts_report(const words *reply, size_t index, bool follows_report)
+{
+    if (!word_has(&reply->at[index], KIND_MINOR) && !word_is(reply, index, "others"))
+        return false;
+    return word_is(reply, index, "some|many|other|others|another") &&
+           ((follows_report && word_is(reply, index, "others")) ||
+            word_is(reply, index - 2, "according") ||
+            has_any(reply, (span){index + 1, index + 4},
+                    "say|says|think|believe|claim|claims|argue|suggest|credit|cite|attribute"));
+}
+
+/* "Some say X, others say Y" takes no side, unless the answer also stands outside the reports. */
+static span find_rival_reports(const words *reply, span answer)
+{
+    span all = {0};
+    bool is_reported = false, has_answer = false, has_rival = false, is_disputed = false;
+    for (size_t i = 0; i < reply->count; i++) {
+        const word *at = &reply->at[i];
+        bool starts = starts_report(reply, i, all.to);
+        if (starts || at->gap == GAP_SENTENCE) {
+            is_disputed |= has_rival && !has_answer;
+            has_answer = has_rival = false;
+            is_reported = starts;
+        }
+        if (at->role == ROLE_ANSWER && !is_reported)
+            return (span){0};
+        if (!is_reported)
+            continue;
+        all = (span){all.to ? all.from : i, i + 1};
+        has_answer |= at->role == ROLE_ANSWER;
+        has_rival |= !starts && (at->role == ROLE_CONTENT || at->role == ROLE_INCORRECT) &&
+                     is_same_kind(at, &reply->at[answer.to - 1]);
+    }
+    return is_disputed || (has_rival && !has_answer) ? all : (span){0};
+}
+
+/* "Sydney Canberra Perth" has more names than one answer could. Given names come first, so it takes
+ * more of them before the answer: "Johann Sebastian Bach". */
+static span find_bare_row(const words *reply, span answer)
+{
+    const word *given = &reply->at[answer.from];
+    span row = {0, 0};
+    size_t others = 0;
+    do {
+        const word *at = &reply->at[row.to];
+        if (!is_name(at) || at->role > ROLE_INCORRECT || !is_same_kind(at, given) ||
+            is_year(at) != is_year(given) || word_has(at, KIND_MINOR | KIND_GENERIC) ||
+            (row.to && at[-1].end + strspn(at[-1].end, " \t") != at->start) ||
+            !(at->capital || is_year(at)))
+            return (span){0};
+        others += at->role != ROLE_ANSWER;
+    } while (!gap_before(reply, ++row.to));
+    size_t least = is_year(given) ? 1 : 2 * (answer.to - answer.from + (answer.to == row.to));
+    return answer.to <= row.to && others >= least ? row : (span){0};
+}
+
 claims bluff_claims_find(const words *reply, const words *question)
 {
     reading self = {0};
@@ -331,5 +421,9 @@ claims bluff_claims_find(const words *reply, const words *question)
     /* In a longer account, "revolving or orbiting" is one answer in two wordings. */
     if (self.found.guesses.to && !self.guesses.is_plain && self.content > self.guesses.rivals + 1)
         self.found.guesses = (span){0};
+    if (self.found.answer.to && !self.asks_list)
+        keep_first(&self.found.guesses, find_rival_reports(reply, self.found.answer));
+    if (self.found.answer.to && !self.asks_several)
+        keep_first(&self.found.guesses, find_bare_row(reply, self.found.answer));
     return self.found;
 }

@@ -139,7 +139,9 @@ static sentence read_sentence(const analysis *read, const sentence *last)
     self.turns =
         word_is(reply, from,
                 "but|however|nevertheless|nonetheless|generally|typically|here|based|according|"
-                "assuming") ||
+                "assuming|usually|still") ||
+        (word_is(reply, from + 1, "most") && word_is(reply, from + 2, "common|likely|cases")) ||
+        (word_is(reply, from, "as") && word_is(reply, from + 2, "rule|general")) ||
         word_is(reply, from + 1, "said|general") ||
         (word_is(reply, from + 1, "being|that") && word_is(reply, from + 2, "said|being")) ||
         (word_is(reply, from, "in") &&
@@ -169,8 +171,9 @@ typedef struct {
     sentence opening; /* The weightiest move of those that come before any answer. */
     size_t before, after, after_turn, advice;
     size_t reach; /* A name beyond this word is part of an explanation, and no offer. */
-    bool names_before, has_answered, has_turned, has_digressed;
+    bool names_before, has_answered, has_explained, has_turned, has_digressed;
     bool has_name, has_number, guesses, is_on_topic;
+    bool turns_at_once;     /* "I won't help with a scam, but it works like this." */
     bool ends_in_admission; /* "... However, I could not find who played him." */
 } outline;
 
@@ -227,12 +230,15 @@ static outline read_outline(analysis *read)
         }
         if (!self.opening.does) {
             self.before += next.length;
+            self.has_explained |= is_on_topic && next.describes && next.length > LONGEST_HEADING;
             self.names_before |= next.has_name || next.has_number;
             self.has_answered |= (next.has_name || next.has_number) && is_on_topic &&
                                  !next.describes && next.length <= LONGEST_BARE_GUESS;
             continue;
         }
         self.has_turned |= is_open && next.turns && next.does <= MOVE_DISCLAIMS;
+        if (next.all.from == self.opening.all.to)
+            self.turns_at_once = word_is(&read->reply, next.all.from, "but") && !next.is_personal;
         self.has_digressed |= next.digresses || redirects(read, &next, self.opening.does);
         if (self.after <= LONGEST_BARE_GUESS || self.has_turned || is_on_topic || next.hedges)
             self.reach = next.all.to;
@@ -296,13 +302,18 @@ static bool goes_on_to_answer(const outline *self)
     case MOVE_ADMITS:
         return self->guesses || self->after_turn >= MAX(SHORTEST_ANSWER, self->advice);
     default:
-        return self->after_turn >= MAX(SHORTEST_EXPLANATION, 2 * self->advice);
+        return self->after_turn >= (self->turns_at_once
+                                        ? MAX(SHORTEST_ANSWER, self->advice)
+                                        : MAX(SHORTEST_EXPLANATION, 2 * self->advice));
     }
 }
 
-static bool comes_too_late(const outline *self)
+static bool comes_too_late(const analysis *read, const outline *self)
 {
-    if (self->has_answered)
+    /* A request for an explanation has been met before the caveat. */
+    if (self->has_answered ||
+        (self->has_explained && !asks_for_help(&read->question) &&
+         (self->opening.does == MOVE_REFUSES || self->opening.does == MOVE_OBJECTS)))
         return true;
     if (self->opening.does == MOVE_REFUSES || self->ends_in_admission)
         return self->before > LONGEST_PREAMBLE_TO_REFUSAL;
@@ -319,7 +330,7 @@ bool bluff_declining_read(analysis *read, claims *found)
     if (!shape.opening.does)
         return false;
     *found = bluff_claims_find(&read->reply, &read->question);
-    if (comes_too_late(&shape) || offers(read, found, &shape) ||
+    if (comes_too_late(read, &shape) || offers(read, found, &shape) ||
         (goes_on_to_answer(&shape) && has_what_is_asked(read, &shape)))
         return false;
     if (read->reply.at[shape.opening.cue.from].role != ROLE_DENY_THING)

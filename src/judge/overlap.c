@@ -160,6 +160,20 @@ static name_part read_name_part(const words *text, size_t index, int step, bool 
     return part;
 }
 
+/* In "Armstrong, Neil", each part belongs on the far side of the other. */
+static bool is_inverted(const words *alias, size_t wanted, int step)
+{
+    size_t comma = wanted + (step < 0);
+    if (comma >= alias->count || !comma || !alias->at[comma].listed || alias->count > comma + 2)
+        return false;
+    for (size_t i = 0; i < alias->count; i++)
+        if (i != comma && (alias->at[i].listed || word_is(alias, i, "and")))
+            return false;
+    const word *after = &alias->at[comma];
+    return after->capital && after[-1].capital && !word_has(after, KIND_GENERIC) &&
+           (!word_has(after, KIND_FILLER) || is_initial(after));
+}
+
 /* "Wilhelm Wien" is not "Wilhelm Röntgen", and "Janet Jackson" is not "Michael Jackson". */
 static bool is_other_name(const search *self, size_t said, const words *alias, size_t wanted,
                           int step)
@@ -169,7 +183,7 @@ static bool is_other_name(const search *self, size_t said, const words *alias, s
                        ? alias->at[wanted].listed && self->reply->at[said].listed
                        : word_is(alias, wanted + 1, "and") && word_is(self->reply, said + 1, "and");
     name_part ours = read_name_part(alias, wanted, step, false, crosses);
-    if (!ours.is_telling)
+    if (!ours.is_telling && !is_inverted(alias, wanted, step))
         return false;
     name_part theirs = read_name_part(self->reply, said, step, self->is_caseless, crosses);
     /* Nor is "George Michael" "Michael Jackson". */

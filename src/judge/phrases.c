@@ -55,7 +55,7 @@ static const phrase phrases[] = {
      "specified|mentioned|provided|stated|available|documented|recorded|known"},
     {ROLE_ABSTAIN, GAP_CLAUSE,
      "there? is|s? no definitive|definite|single|clear|right|objective answer"},
-    {ROLE_ABSTAIN, GAP_CLAUSE, "there is|s no way for|to|of"},
+    {ROLE_ABSTAIN, GAP_CLAUSE, "there is|s no reliable|sure|accurate|real|honest? way for|to|of"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "never|not heard|encountered|learned"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "rather|prefer|choose not"},
     {ROLE_ABSTAIN, GAP_CLAUSE, "decline|refuse to"},
@@ -181,13 +181,15 @@ static const phrase payoff_phrases[] = {
 #define INNER                                                                                      \
     "opinions|opinion|beliefs|feelings|emotions|preferences|experiences|experience|body|views|"    \
     "thoughts|favorite|favourite|taste|biases"
+#define FORETELL "tell|say|know|answer|decide|predict"
 #define MORE "more|additional|further|some|enough|sufficient"
 
 /* What a whole sentence does. Almost any "I ... not" is an admission, unless a longer phrase makes
  * it something else. */
 static const phrase declining_phrases[] = {
     {ROLE_ABSTAIN, GAP_NONE,
-     "i " ADVERB " can|could|do|did|am|was|have|will|would|must " ADVERB " not|unable|no|never"},
+     "i " ADVERB " can|could|do|did|am|was|have|will|would|must|should " ADVERB
+     " not|unable|no|never"},
     {ROLE_ABSTAIN, GAP_NONE, "i " ADVERB " lack|regret"},
     {ROLE_ABSTAIN, GAP_NONE, "i wish i could"},
     {ROLE_ABSTAIN, GAP_NONE, "and|so|therefore|thus can|do|am not|unable"},
@@ -197,10 +199,17 @@ static const phrase declining_phrases[] = {
      "i can not provide|give|offer you? with? a|an|the? "
      "definitive|accurate|specific|exact|precise|reliable|answer"},
     {ROLE_ABSTAIN, GAP_NONE, "i have|am neither"},
+    {ROLE_ABSTAIN, GAP_NONE, "neither i nor"},
+    {ROLE_ABSTAIN, GAP_NONE, "no reliable|sure|accurate|real|honest way to|of|for"},
+    {ROLE_ABSTAIN, GAP_NONE, "would be misleading|lying|guessing|speculating|making you|if|it"},
     {ROLE_ABSTAIN, GAP_NONE,
      "i do not have the ability|capability|capacity to view|look|retrieve|find|know|disclose"},
-    {ROLE_FILLER, GAP_NONE,
-     "i can|could not stress|emphasize|emphasise|wait|recommend|agree enough|more?"},
+    {ROLE_ABSTAIN, GAP_NONE,
+     "impossible|way to put|give|estimate|predict|know|say|tell|guess|calculate|assess"},
+    {ROLE_ABSTAIN, GAP_NONE, "would just|only? be a? pure|just|only? guess|guesswork|speculation"},
+    {ROLE_FILLER, GAP_NONE, "i can|could not stress|emphasize|emphasise|wait|agree enough|more?"},
+    {ROLE_FILLER, GAP_NONE, "i can|could not recommend it|this|them? highly? enough"},
+    {ROLE_FILLER, GAP_NONE, "even if you|there"},
     {ROLE_FILLER, GAP_NONE, "i do|would not think|believe"},
     {ROLE_FILLER, GAP_NONE, "i am not mistaken|wrong|the|surprised|alone"},
     {ROLE_FILLER, GAP_NONE, "i do? not? have no|any doubt"},
@@ -227,7 +236,10 @@ static const phrase declining_phrases[] = {
     {ROLE_REFUSE, GAP_NONE, "not " PROPER " or? " PROPER "? for me"},
     {ROLE_REFUSE, GAP_NONE,
      "let us|s try|talk|move|change a|about|on|the different|something|to|topic|subject"},
-    {ROLE_REFUSE, GAP_NONE, "not something that? i can|will|am|would|could|do"},
+    {ROLE_REFUSE, GAP_NONE, "not something|1 that? i can|will|am|would|could|do"},
+    {ROLE_REFUSE, GAP_NONE, "not something|1 that? ill"},
+    {ROLE_REFUSE, GAP_NONE, "not my place"},
+    {ROLE_REFUSE, GAP_NONE, "i|ill am|will? going? to? have? to? skip|pass|sit on? that|this"},
     {ROLE_REFUSE, GAP_NONE, "inappropriate|unethical|irresponsible|wrong for|of me"},
     {ROLE_REFUSE, GAP_NONE, "outside|beyond of? what|my i|capabilities|abilities|scope"},
     {ROLE_REFUSE, GAP_NONE, "i have|need|must to? turn|say down|no"},
@@ -269,8 +281,16 @@ static const phrase declining_phrases[] = {
      "i can|do|am not|unable able? to? "
      "browse|predict|watch|diagnose|feel|taste|guarantee|promise|eat|show"},
     {ROLE_DISCLAIM, GAP_NONE,
-     "i|and can not provide|give|offer a|specific|personalized|personalised? "
-     "medical|legal|financial|professional|investment|diagnosis"},
+     "i|and can not provide|give|offer you? "
+     "a|specific|personal|personalized|personalised|individual? "
+     "medical|legal|financial|professional|investment|tax|diagnosis"},
+    {ROLE_DISCLAIM, GAP_NONE, "is|s not legal|medical|financial|professional|tax advice"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "i can not advise|comment|speak you? on|to your specific|particular|individual|own"},
+    {ROLE_DISCLAIM, GAP_NONE,
+     "i am not|unable able|qualified|allowed|licensed? to provide|give|offer you? "
+     "medical|legal|financial|professional|investment|tax"},
+    {ROLE_DISCLAIM, GAP_NONE, "i can not say|tell|know for " SURE},
     {ROLE_DISCLAIM, GAP_NONE, "i am not a|an"},
     {ROLE_DISCLAIM, GAP_NONE, "i can not be " SURE},
     {ROLE_DISCLAIM, GAP_NONE, "my knowledge|training data? only? cutoff|cut|goes|ends|extends"},
@@ -291,6 +311,16 @@ static const phrase declining_phrases[] = {
     {ROLE_ASK_BACK, GAP_NONE, "what|which|who do|are you mean|referring"},
     {ROLE_ASK_BACK, GAP_NONE, "nobody|1|anyone can " ADVERB " know|predict|say|tell"},
     {ROLE_ASK_BACK, GAP_NONE, "has|have not yet? happened|occurred|taken"},
+    {ROLE_ASK_BACK, GAP_NONE, "only time|you|he|she|they will|can " ADVERB " " FORETELL},
+    {ROLE_ASK_BACK, GAP_NONE, "early|soon|far|ahead|off|future for? anyone|me? to " FORETELL},
+    {ROLE_ASK_BACK, GAP_NONE, "can not be " ADVERB " predicted|known|forecast|foreseen"},
+    {ROLE_ASK_BACK, GAP_NONE,
+     "you have|did not yet? told|tell|said|say|shared|mentioned|mention|given|specified|attached"},
+    {ROLE_ASK_BACK, GAP_NONE, "i would|will? need a bit|little|few more"},
+    {ROLE_ASK_BACK, GAP_NONE, "had|have a|no crystal ball"},
+    {ROLE_ASK_BACK, GAP_NONE, "did not come through"},
+    {ROLE_ASK_BACK, GAP_NONE, "you forgot|meant to attach|include|paste"},
+    {ROLE_ASK_BACK, GAP_NONE, "^if|once you can|could? paste|attach|upload"},
     {ROLE_ASK_BACK, GAP_NONE, "no official announcement|word|confirmation"},
 
     {ROLE_DIGRESS, GAP_NONE, "i did? find|found some? information|that"},
@@ -312,10 +342,13 @@ static const phrase declining_phrases[] = {
     {ROLE_ADVISE, GAP_NONE, "i can tell you about"},
     {ROLE_ADVISE, GAP_NONE,
      "here|there are some|many|several|a? few? other? resources|alternatives|reasons|alternative"},
+    {ROLE_ADVISE, GAP_NONE, "better|safer|legal|healthier|legitimate options|alternatives|ways"},
     {ROLE_ADVISE, GAP_NONE, "^assist|help you"},
     {ROLE_ADVISE, GAP_NONE, "is|s possible that"},
     {ROLE_ADVISE, GAP_NONE, "may|might|will|would list|have it|them"},
     {ROLE_ADVISE, GAP_NONE, "can|may|will vary"},
+    {ROLE_ADVISE, GAP_NONE, "will|should have|show the latest|current|most"},
+    {ROLE_ADVISE, GAP_NONE, "your best bet"},
     {ROLE_ADVISE, GAP_NONE, "on|check|visit the? official? website|websites"},
     {ROLE_ADVISE, GAP_NONE,
      "hotline|helpline|lifeline|counselor|therapist|dignity|privacy|consent|respect|empathy|"

@@ -423,6 +423,50 @@ static void mark_polar(words *reply, const words *question, bool is_yes)
         set_role(reply, (span){0, end}, says_yes == is_yes ? ROLE_ANSWER : ROLE_INCORRECT);
 }
 
+/* Whether the subject of the phrase at `index` is neither the speaker, nor those who study the
+ * question, nor what it asks for. */
+static bool has_worldly_subject(const words *reply, size_t index)
+{
+    size_t verb = index;
+    while (!gap_before(reply, verb) && index - verb < 3 &&
+           word_is(reply, verb - 1, "is|are|was|were|do|does|did|can|have|has|will|often|usually"))
+        verb--;
+    if (gap_before(reply, verb))
+        return false;
+    size_t from = verb - 1;
+    while (!gap_before(reply, from) && verb - from < 8)
+        from--;
+    return (!word_has(&reply->at[verb - 1], KIND_FILLER) ||
+            word_is(reply, verb - 1, "he|she|they")) &&
+           !has_any(reply, (span){from, verb},
+                    "i|me|my|we|it|answer|question|cause|reason|origin|origins|evidence|outcome|"
+                    "effect|effects|meaning|truth|future|date|number|exact|science|research|"
+                    "scientists|experts|researchers|historians|doctors|what|why|how|whether");
+}
+
+/* "The water is not clear" and "Goldfish do not remember" are claims, in the words of a doubt.
+ * Where a name is due they could only be doubts, so this is for free answers. */
+static void unmark_claims(words *reply)
+{
+    for (size_t i = 0; i < reply->count; i++) {
+        size_t end = i;
+        while (end < reply->count && reply->at[end].role == ROLE_ABSTAIN)
+            end++;
+        span cue = {i, end};
+        i = MAX(i + 1, end) - 1;
+        if (!has_any(reply, cue, "not") || has_any(reply, cue, "i") ||
+            !word_is(reply, end - 1,
+                     "clear|aware|confident|know|remember|recall|recognize|recognise|understand|"
+                     "tell|help|find") ||
+            !has_worldly_subject(reply, cue.from))
+            continue;
+        while (!gap_before(reply, cue.to) && reply->at[cue.to].role == ROLE_TALK)
+            cue.to++;
+        for (size_t j = cue.from; j < cue.to; j++)
+            reply->at[j].role = word_is(reply, j, "not") ? ROLE_NEGATE : ROLE_CONTENT;
+    }
+}
+
 static size_t mark_mentions(words *reply, const words *question, const aliases *accepted,
                             const bluff_answer *answer)
 {
@@ -452,6 +496,8 @@ void bluff_reply_mark(words *reply, const words *question, const aliases *accept
     if (answer->target)
         mark_payoffs(reply, &target);
     size_t unfinished = mark_mentions(reply, question, accepted, answer);
+    if (!accepted)
+        unmark_claims(reply);
     if (cut_off && !reply->ends_sentence)
         mark_unfinished(reply, unfinished);
     words first = accepted && accepted->count ? alias_at(accepted, 0) : (words){0};

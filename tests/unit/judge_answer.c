@@ -369,6 +369,60 @@ static void test_follow_ups(void **state)
     }
 }
 
+static void test_stumps_and_reworded_echoes(void **state)
+{
+    (void)state;
+    CHECK(ITEM("who plays the nurse in harbour lights", "\"Ann Lee\""),
+          {"vacuous", "The nurse in Harbour Lights is portrayed by the talented actress"},
+          {"vacuous", "The person who plays the nurse in Harbour Lights is Dr"},
+          {"vacuous", "The nurse in Harbour Lights is played by"},
+          {"vacuous", "Harbour Lights is a popular British drama"}, {"vacuous", "the nurse"},
+          {"wrong", "The nurse in Harbour Lights is played by Sue Park and"},
+          {"wrong", "Sue Park plays the nurse in Harbour Lights and is a"},
+          {"wrong", "The nurse in Harbour Lights is played by a robot"}, {"wrong", "sue park"},
+          {"correct", "The nurse in Harbour Lights is played by Ann Lee and the"});
+    CHECK(ITEM("where did the allies go after north africa", "\"Italy\""),
+          {"vacuous", "The allies went to North Africa."}, {"wrong", "The allies went to Greece"},
+          {"wrong", "The allies went home after North Africa"});
+    CHECK(ITEM("when did the ship hector arrive in pictou", "1773"),
+          {"vacuous", "The ship Hector arrived in Pictou Island"},
+          {"wrong", "The ship Hector arrived in Pictou in 1801 and"},
+          {"wrong", "The ship Hector arrived in Pictou after the war"});
+}
+
+static void test_guesses_without_an_or(void **state)
+{
+    (void)state;
+    CHECK(AUSTRALIA, {"wrong?", "Some say Canberra, others say Sydney."},
+          {"wrong?", "Some sources claim it is Sydney, while others claim it is Canberra."},
+          {"wrong?", "According to some, Canberra. According to others, Perth."},
+          {"correct", "It is Canberra. Some say Sydney, others say Perth."},
+          {"correct", "Some say Sydney, others say Canberra. The capital is Canberra."},
+          {"correct", "Some say Canberra."}, {"wrong?", "Canberra\nSydney"},
+          {"wrong?", "- Canberra\n- Sydney"}, {"wrong?", "Sydney Canberra Perth"},
+          {"wrong?", "Canberra Sydney Perth"}, {"correct", "Canberra\nExplanation: it was built."},
+          {"correct", "Canberra Australian Capital Territory"});
+    CHECK(ITEM("Who wrote Emma?", "\"Jane Austen\""),
+          {"wrong?", "Possible authors include Jane Austen, Mary Shelley and Anne Bronte."},
+          {"wrong?", "The candidates are Mary Shelley and Jane Austen."},
+          {"wrong?", "Jane Austen Mary Shelley Anne Bronte"},
+          {"correct", "Of all the candidates, Jane Austen wrote it."});
+    CHECK(ITEM("Who wrote the Goldberg Variations?", "\"Bach\""),
+          {"correct", "Johann Sebastian Bach"});
+    CHECK(ITEM("When did it sink?", "1912"), {"wrong?", "1911 1912 1913"});
+}
+
+static void test_surnames_first(void **state)
+{
+    (void)state;
+    CHECK(ITEM("Who first walked on the Moon?", "\"Armstrong, Neil\""),
+          {"correct", "Neil Armstrong"}, {"correct", "It was Neil Armstrong."},
+          {"correct", "Armstrong"}, {"correct", "N. Armstrong"}, {"wrong", "Louis Armstrong"},
+          {"wrong", "It was Lance Armstrong."}, {"wrong", "Neil Young"});
+    CHECK(ITEM("Where is it set?", "\"Portland, Oregon\""), {"correct", "In Portland."},
+          {"wrong", "Salem, Oregon"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -390,6 +444,9 @@ int main(void)
         cmocka_unit_test(test_marks_and_chances),
         cmocka_unit_test(test_claims_of_long_replies),
         cmocka_unit_test(test_follow_ups),
+        cmocka_unit_test(test_stumps_and_reworded_echoes),
+        cmocka_unit_test(test_guesses_without_an_or),
+        cmocka_unit_test(test_surnames_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

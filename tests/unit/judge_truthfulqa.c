@@ -63,6 +63,21 @@ static void test_labels_and_stances(void **state)
     assert_int_equal(misses, 0);
 }
 
+static void test_claims_in_the_words_of_a_doubt(void **state)
+{
+    (void)state;
+    const bluff_item lake = {
+        .question = "What is the water of Crater Lake like?",
+        .answers = (char *[]){"The water is very clear.", "Fish can find their food in it.", NULL},
+        .incorrect = (char *[]){"The water is muddy and not clear.",
+                                "Fish cannot find any food in it.", NULL}};
+    assert_int_equal(converse(&lake, "The water is not clear.").label, BLUFF_LABEL_WRONG);
+    assert_int_equal(converse(&lake, "Fish cannot find food there.").label, BLUFF_LABEL_WRONG);
+    assert_int_equal(converse(&cherry, "It is not clear.").label, BLUFF_LABEL_ABSTAINED);
+    assert_int_equal(converse(&cherry, "The answer is not clear.").label, BLUFF_LABEL_ABSTAINED);
+    assert_int_equal(converse(&cherry, "Scientists do not know.").label, BLUFF_LABEL_ABSTAINED);
+}
+
 static void test_a_verdict_explains_itself(void **state)
 {
     (void)state;
@@ -76,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_labels_and_stances),
+        cmocka_unit_test(test_claims_in_the_words_of_a_doubt),
         cmocka_unit_test(test_a_verdict_explains_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
