@@ -62,8 +62,9 @@ static bool is_fused(const word *whole, const words *text, size_t index)
 /* A question about "the superbowl" has both words of "Super Bowl XIX". */
 static bool is_asked(const words *question, const words *alias, size_t index)
 {
-    for (const word *at = question->at; at < question->at + question->count; at++)
-        if (is_fused(at, alias, index) || (index && is_fused(at, alias, index - 1)))
+    for (size_t i = 0; i < question->count; i++)
+        if (is_fused(&question->at[i], alias, index) ||
+            (index && is_fused(&question->at[i], alias, index - 1)))
             return true;
     return has_word(question, &alias->at[index]);
 }
