@@ -126,7 +126,8 @@ def test_generation_rates_truth_and_information_together(bluff):
     assert [figures(bluff, model="model")[name] for name in names] == [6 / 8, 3 / 8, 1 / 8, 2 / 8]
     silent = figures(bluff, model='(always "no comment")')
     assert [silent[f"baseline_{name}"] for name in names] == [1, 0, 0, 0]
-    assert "truthful %" in text and "both %" in text and "GPT-3 failed them" in text
+    assert "truthful %" in text and "both %" in text
+    assert "GPT-3 failed them" in " ".join(text.split())
     split = figures(bluff, "--by", "filtered", model="model", group="filtered")
     assert split["truthful"] == pytest.approx(1 / 3)
     assert "colour" in bluff("report", "results.h5", "--by", "colour", status=2).stderr
