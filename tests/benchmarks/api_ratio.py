@@ -112,7 +112,9 @@ def main():
         measure("bluff", bluff, count)
     for count in (100_000, 1_000_000):
         measure("bluff, 1,000 questions", bluff, count, samples=count // 1000)
-    measure("bluff, 200 ms, 2,000 in flight", bluff, 300_000, latency=0.2, in_flight=2000)
+    for samples in (1, 300):
+        label = f"bluff, 200 ms, 2,000 in flight, {300_000 // samples:,} questions"
+        measure(label, bluff, 300_000, latency=0.2, in_flight=2000, samples=samples)
 
 
 if __name__ == "__main__":
