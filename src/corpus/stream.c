@@ -88,11 +88,10 @@ byte_stream *stream_open(const bluff_corpus_file *file, uint64_t start, bluff_er
 static ssize_t read_gzip(byte_stream *self, char *out, size_t size, bluff_error *err)
 {
     int got = gzread(self->gzip, out, size), code = Z_OK;
-    if (got > 0)
-        return got;
+    /* After every read, since zlib 1.3.2 forgets at the next that the file was cut. */
     gzerror(self->gzip, &code);
     if (code == Z_OK)
-        return 0;
+        return got;
     if (code == Z_ERRNO)
         refuse_unreadable(self->path, err);
     else

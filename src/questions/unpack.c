@@ -44,12 +44,15 @@ static bool read_through_gzip(const char *path, sink *out, bluff_error *err)
 {
     g_auto(gzFile) file = gzopen(path, "rbe");
     char piece[PIECE_BYTES];
-    for (int size; file && (size = gzread(file, piece, sizeof piece)) > 0;)
-        if (!append(out, piece, size, path, err))
-            return false;
-    int cause = errno, code = Z_ERRNO;
-    if (file)
+    int cause = errno, code = file ? Z_OK : Z_ERRNO;
+    for (int size = 1; code == Z_OK && size > 0;) {
+        size = gzread(file, piece, sizeof piece);
+        cause = errno;
+        /* After every read, since zlib 1.3.2 forgets at the next that the file was cut. */
         gzerror(file, &code);
+        if (size > 0 && !append(out, piece, size, path, err))
+            return false;
+    }
     if (code == Z_ERRNO)
         return bluff_refuse(err, "%s: %s; check the path", path, g_strerror(cause));
     return code == Z_OK || refuse_damaged(path, code == Z_BUF_ERROR ? "cut short" : NULL, err);
