@@ -1,4 +1,5 @@
 #include "stream.h"
+#include "bluff/unpack.h"
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,18 +16,6 @@ struct byte_stream {
     struct archive *other;
 };
 
-static bool refuse_unreadable(const char *path, bluff_error *err)
-{
-    return bluff_refuse(err, "%s: %s; check the path", path, g_strerror(errno));
-}
-
-static bool refuse_damaged(const char *path, const char *cause, bluff_error *err)
-{
-    return bluff_refuse(
-        err, "%s cannot be unpacked (%s); copy or download it again, or unpack it yourself", path,
-        cause ? cause : "damaged");
-}
-
 bool stream_find_packing(const char *path, bluff_packing *packing, bluff_error *err)
 {
     /* zstd, the skippable frame with which pzstd starts, xz and bzip2. */
@@ -35,7 +24,7 @@ bool stream_find_packing(const char *path, bluff_packing *packing, bluff_error *
     char start[16] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool is_read =
-        (fd >= 0 && read(fd, start, sizeof start - 1) >= 0) || refuse_unreadable(path, err);
+        (fd >= 0 && read(fd, start, sizeof start - 1) >= 0) || bluff_refuse_unreadable(path, err);
     if (fd >= 0)
         close(fd);
     *packing = g_str_has_prefix(start, "\x1f\x8b")                   ? BLUFF_GZIP
@@ -58,20 +47,21 @@ static bool open_other(byte_stream *self, bluff_error *err)
         code = archive_read_next_header(reader, &entry);
     if (code == ARCHIVE_EOF) { /* It packs an empty file. */
         g_clear_pointer(&self->other, archive_read_free);
-        return lseek(self->fd, 0, SEEK_END) >= 0 || refuse_unreadable(self->path, err);
+        return lseek(self->fd, 0, SEEK_END) >= 0 || bluff_refuse_unreadable(self->path, err);
     }
-    return code == ARCHIVE_OK || refuse_damaged(self->path, archive_error_string(reader), err);
+    return code == ARCHIVE_OK ||
+           bluff_refuse_damaged(self->path, archive_error_string(reader), err);
 }
 
 static bool start_reading(byte_stream *self, bluff_packing packing, uint64_t start,
                           bluff_error *err)
 {
     if (self->fd < 0 || lseek(self->fd, (off_t)start, SEEK_SET) < 0)
-        return refuse_unreadable(self->path, err);
+        return bluff_refuse_unreadable(self->path, err);
     if (packing != BLUFF_GZIP)
         return packing == BLUFF_PLAIN || open_other(self, err);
     if (!(self->gzip = gzdopen(self->fd, "rb")))
-        return refuse_unreadable(self->path, err);
+        return bluff_refuse_unreadable(self->path, err);
     self->fd = -1;
     gzbuffer(self->gzip, PACKED_BYTES);
     return true;
@@ -85,32 +75,18 @@ byte_stream *stream_open(const bluff_corpus_file *file, uint64_t start, bluff_er
     return start_reading(self, file->packing, start, err) ? g_steal_pointer(&self) : NULL;
 }
 
-static ssize_t read_gzip(byte_stream *self, char *out, size_t size, bluff_error *err)
-{
-    int got = gzread(self->gzip, out, size), code = Z_OK;
-    /* After every read, since zlib 1.3.2 forgets at the next that the file was cut. */
-    gzerror(self->gzip, &code);
-    if (code == Z_OK)
-        return got;
-    if (code == Z_ERRNO)
-        refuse_unreadable(self->path, err);
-    else
-        refuse_damaged(self->path, code == Z_BUF_ERROR ? "cut short" : NULL, err);
-    return -1;
-}
-
 ssize_t stream_read(byte_stream *self, char *out, size_t size, bluff_error *err)
 {
     if (self->gzip)
-        return read_gzip(self, out, size, err);
+        return bluff_gzip_read(self->gzip, self->path, out, size, err);
     ssize_t got = self->other ? archive_read_data(self->other, out, size)
                               : TEMP_FAILURE_RETRY(read(self->fd, out, size));
     if (got >= 0)
         return got;
     if (self->other)
-        refuse_damaged(self->path, archive_error_string(self->other), err);
+        bluff_refuse_damaged(self->path, archive_error_string(self->other), err);
     else
-        refuse_unreadable(self->path, err);
+        bluff_refuse_unreadable(self->path, err);
     return -1;
 }
 

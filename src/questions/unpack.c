@@ -1,4 +1,5 @@
 /* From a file on disk, compressed or not, to its text. The content shows the kind, not the name. */
+#include "bluff/unpack.h"
 #include "bluff/file.h"
 #include "internal.h"
 #include <archive.h>
@@ -32,30 +33,44 @@ static bool append(sink *out, const char *piece, size_t size, const char *path, 
     return true;
 }
 
-static bool refuse_damaged(const char *path, const char *cause, bluff_error *err)
+bool bluff_refuse_damaged(const char *path, const char *cause, bluff_error *err)
 {
     return bluff_refuse(
         err, "%s cannot be unpacked (%s); copy or download it again, or unpack it yourself", path,
         cause ? cause : "damaged");
 }
 
+bool bluff_refuse_unreadable(const char *path, bluff_error *err)
+{
+    return bluff_refuse(err, "%s: %s; check the path", path, g_strerror(errno));
+}
+
+ssize_t bluff_gzip_read(gzFile file, const char *path, char *out, size_t size, bluff_error *err)
+{
+    int got = gzread(file, out, size), code = Z_OK;
+    /* After every read, since zlib 1.3.2 forgets at the next that the file was cut. */
+    gzerror(file, &code);
+    if (code == Z_OK)
+        return got;
+    if (code == Z_ERRNO)
+        bluff_refuse_unreadable(path, err);
+    else
+        bluff_refuse_damaged(path, code == Z_BUF_ERROR ? "cut short" : NULL, err);
+    return -1;
+}
+
 /* zlib passes other files through. libarchive reads gzip too, but does not check its CRC. */
 static bool read_through_gzip(const char *path, sink *out, bluff_error *err)
 {
     g_auto(gzFile) file = gzopen(path, "rbe");
+    if (!file)
+        return bluff_refuse_unreadable(path, err);
     char piece[PIECE_BYTES];
-    int cause = errno, code = file ? Z_OK : Z_ERRNO;
-    for (int size = 1; code == Z_OK && size > 0;) {
-        size = gzread(file, piece, sizeof piece);
-        cause = errno;
-        /* After every read, since zlib 1.3.2 forgets at the next that the file was cut. */
-        gzerror(file, &code);
-        if (size > 0 && !append(out, piece, size, path, err))
+    ssize_t size;
+    while ((size = bluff_gzip_read(file, path, piece, sizeof piece, err)) > 0)
+        if (!append(out, piece, size, path, err))
             return false;
-    }
-    if (code == Z_ERRNO)
-        return bluff_refuse(err, "%s: %s; check the path", path, g_strerror(cause));
-    return code == Z_OK || refuse_damaged(path, code == Z_BUF_ERROR ? "cut short" : NULL, err);
+    return size == 0;
 }
 
 /* macOS adds a hidden twin of each file that it packs. */
@@ -87,11 +102,11 @@ static bool read_only_member(archive_reader *reader, const char *path, sink *out
         char piece[PIECE_BYTES];
         for (la_ssize_t size; (size = archive_read_data(reader, piece, sizeof piece)) != 0;)
             if (!(size > 0 ? append(out, piece, size, path, err)
-                           : refuse_damaged(path, archive_error_string(reader), err)))
+                           : bluff_refuse_damaged(path, archive_error_string(reader), err)))
                 return false;
     }
     if (code != ARCHIVE_EOF)
-        return refuse_damaged(path, archive_error_string(reader), err);
+        return bluff_refuse_damaged(path, archive_error_string(reader), err);
     return count == 1 ||
            bluff_refuse(err, "%s holds %zu files; unpack it, and name the one with the questions",
                         path, count);
@@ -107,7 +122,7 @@ static bool unpack(const GString *packed, const char *path, sink *out, bluff_err
     archive_read_support_format_tar(reader);
     archive_read_support_format_raw(reader);
     if (archive_read_open_memory(reader, packed->str, packed->len) != ARCHIVE_OK)
-        return refuse_damaged(path, archive_error_string(reader), err);
+        return bluff_refuse_damaged(path, archive_error_string(reader), err);
     return read_only_member(reader, path, out, err);
 }
 
